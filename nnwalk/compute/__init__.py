@@ -1,0 +1,1 @@
+"""The calculus. It needs NumPy alone and imports no sibling package."""

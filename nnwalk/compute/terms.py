@@ -1,0 +1,128 @@
+"""Terms: numbers that remember their arithmetic. Sent through a rule, they give its working."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from nnwalk.compute.formulas import Route, Values
+from nnwalk.compute.inexact import Inexact, Number, decimal_of, pencil_number
+from nnwalk.compute.primitives import Array, Primitive, positive, sign
+
+
+class Term:
+    """`op` is "number", "literal" (a whole number of the formula), an operator, or a primitive.
+
+    A "sum" has any count of `args`, and subtracts those that are a "minus".
+    """
+
+    __slots__ = ("args", "op", "primitive", "value")
+
+    def __init__(
+        self, op: str, value: Any, args: tuple[Term, ...] = (), primitive: Primitive | None = None
+    ) -> None:
+        self.op = op
+        self.value: Number = pencil_number(value)
+        self.args = args
+        self.primitive = primitive
+
+    def _is_literal(self, number: int) -> bool:
+        return self.op == "literal" and self.value == number
+
+    def __add__(self, other: Any) -> Term:
+        addend = _term(other)
+        if self._is_literal(0) or addend._is_literal(0):
+            return addend if self._is_literal(0) else self
+        earlier = self.args if self.op == "sum" else (self,)
+        return Term("sum", self.value + addend.value, (*earlier, addend))
+
+    def __radd__(self, other: Any) -> Term:
+        return _term(other) + self
+
+    def __sub__(self, other: Any) -> Term:
+        return self + -_term(other)
+
+    def __rsub__(self, other: Any) -> Term:
+        return _term(other) + -self
+
+    def __neg__(self) -> Term:
+        return self if self._is_literal(0) else Term("minus", -self.value, (self,))
+
+    def __mul__(self, other: Any) -> Term:
+        factor = _term(other)
+        if factor._is_literal(0):
+            return factor
+        earlier = self.args if self.op == "product" else (self,)
+        return Term("product", self.value * factor.value, (*earlier, factor))
+
+    def __rmul__(self, other: Any) -> Term:
+        return _term(other) * self
+
+    def __truediv__(self, other: Any) -> Term:
+        other = _term(other)
+        if other._is_literal(1):
+            return self
+        # Rounded figures can make a divisor 0. That gives infinity, and the line is not shown.
+        top = Inexact(decimal_of(self.value)) if other.value == 0 else self.value
+        return Term("quotient", top / other.value, (self, other))
+
+    def __rtruediv__(self, other: Any) -> Term:
+        return _term(other) / self
+
+    def __pow__(self, exponent: Any) -> Term:
+        exponent = _term(exponent)
+        return Term("power", self.value ** int(float(exponent.value)), (self, exponent))
+
+    def __abs__(self) -> Term:
+        return Term("abs", abs(self.value), (self,))
+
+    def __eq__(self, other: object) -> bool:
+        return self.value == other
+
+    def apply(self, primitive: Primitive) -> Term:
+        value = primitive.on_pencil(self.value)
+        if primitive in (positive, sign):
+            return Term("number", value)  # A person reads these off and does not write them out.
+        return Term(primitive.name, value, (self,), primitive)
+
+    def switch(self, above: Any, otherwise: Any) -> Term:
+        return _term(above if self.value > 0 else otherwise)
+
+    def flattened(self) -> Term:
+        """The last operation alone, on the values of its operands."""
+        operands = tuple(Term("number", arg.value) for arg in self.args)
+        return Term(self.op, self.value, operands, self.primitive)
+
+    def redo(self, args: tuple[Term, ...]) -> Term:
+        """The same operation on other terms, keeping its form."""
+        first, *rest = args
+        if self.primitive:
+            return first.apply(self.primitive)
+        if self.op in ("minus", "abs"):
+            return -first if self.op == "minus" else abs(first)
+        for other in rest:
+            first = _OPERATORS[self.op](first, other)
+        return Term(self.op, first.value, args)
+
+
+_OPERATORS = {
+    "sum": Term.__add__,
+    "product": Term.__mul__,
+    "quotient": Term.__truediv__,
+    "power": Term.__pow__,
+}
+
+
+def _term(x: Any) -> Term:
+    return x if isinstance(x, Term) else Term("literal", Fraction(x))
+
+
+as_terms = np.frompyfunc(lambda number: Term("number", number), 1, 1)
+
+
+def working(route: Route, values: Values) -> Array:
+    """The route's result as an array of terms."""
+    terms = route({name: as_terms(values[name]) for name in route.reads})
+    return np.frompyfunc(_term, 1, 1)(terms)
