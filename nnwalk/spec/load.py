@@ -1,0 +1,118 @@
+"""Where specs come from: files, standard input, dicts and the bundle, each with overrides."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from nnwalk import files
+from nnwalk.compute.names import outside
+from nnwalk.compute.network import Origin, Spec
+from nnwalk.errors import InputError, clipped, suggestion
+from nnwalk.spec import tree
+from nnwalk.spec.build import HINTS, KEYS, build
+from nnwalk.spec.entries import Names, split_assignment
+from nnwalk.spec.numbers import as_shape
+from nnwalk.spec.samples import BATCH_KEYS, INPUT_KEYS, TARGET_KEYS
+from nnwalk.spec.tree import Node
+
+LARGEST_SPEC = 32 * files.MEGABYTE
+
+
+def bundled_paths() -> dict[str, Path]:
+    package = Path(__file__).parent.parent
+    # A wheel carries the specs inside the package; a checkout has them beside it.
+    folder = package / "specs" if (package / "specs").is_dir() else package.parent / "specs"
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def bundled_path(name: str) -> Path:
+    paths = bundled_paths()
+    stem = name.lower().removesuffix(".yaml").removesuffix(".yml")
+    if stem not in paths:
+        raise InputError(
+            f"there is no bundled spec '{clipped(name)}'. {suggestion(stem, paths)}", "spec"
+        )
+    return paths[stem]
+
+
+def from_bundle(name: str, overrides: Mapping[str, Node] = {}) -> Spec:
+    path = bundled_path(name)
+    return from_text(path.read_text("utf-8"), Origin(path.name, bundled=True), overrides)
+
+
+def from_path(path: str | os.PathLike[str], overrides: Mapping[str, Node] = {}) -> Spec:
+    name = os.fspath(path)
+    text = files.decode(files.read_bytes(name, LARGEST_SPEC, "spec"), name, "spec")
+    return from_text(text, Origin(name), overrides)
+
+
+def from_argument(argument: str, overrides: Mapping[str, Node] = {}) -> Spec:
+    """A command's SPEC: a path, `-`, or a bare name that no file here has."""
+    if argument == "-":
+        data = files.read_stream(sys.stdin.buffer, "standard input", LARGEST_SPEC, "spec")
+        return from_text(files.decode(data, "standard input", "spec"), Origin("-"), overrides)
+    is_file = os.path.lexists(argument) and not os.path.isdir(argument)
+    if is_file or os.path.basename(argument) != argument:
+        return from_path(argument, overrides)
+    try:
+        bundled_path(argument)
+    except InputError as error:
+        raise InputError(f"{argument}: no such file here, and {error}", "spec") from None
+    return from_bundle(argument, overrides)
+
+
+def from_text(text: str, origin: Origin, overrides: Mapping[str, Node] = {}) -> Spec:
+    name = "standard input" if origin.path == "-" else str(origin.path)
+    return _built(tree.parse(text, name, "spec"), origin, overrides)
+
+
+def from_dict(keys: Mapping[str, Any], overrides: Mapping[str, Node] = {}) -> Spec:
+    return _built(tree.from_python(keys, "spec", "spec"), Origin(), overrides)
+
+
+def _built(root: Node, origin: Origin, overrides: Mapping[str, Node]) -> Spec:
+    return build(root._replace(line=0), _overridden(root.fields(KEYS, HINTS), overrides), origin)
+
+
+def _overridden(fields: dict[str, Node], overrides: Mapping[str, Node]) -> dict[str, Node]:
+    def without(*keys: str) -> dict[str, Node]:
+        return {key: node for key, node in fields.items() if key not in keys}
+
+    overrides = dict(overrides)
+    was_batch = any(key in fields for key in BATCH_KEYS)
+    if "input" in overrides and was_batch:
+        # The batch's targets and place say nothing of the new sample.
+        fields = without(*TARGET_KEYS, "batch_size", "given")
+    elif was_batch:
+        plural = {"target": "targets", "class": "classes"}
+        overrides = {plural.get(key, key): node for key, node in overrides.items()}
+    for group in (INPUT_KEYS, TARGET_KEYS):
+        if any(key in overrides for key in group):
+            fields = without(*group)
+    if "given" in overrides and "given" in fields:
+        pairs = fields["given"].pairs() + overrides["given"].pairs()
+        overrides["given"] = overrides["given"]._replace(value=pairs)
+    return fields | overrides
+
+
+def assignments(option: str, texts: Sequence[str]) -> Node:
+    """`--given 'z1=[7, 4]'` as the mapping that a spec would hold."""
+    pairs = [tree.option(option, text).read(split_assignment) for text in texts]
+    nodes = tuple((name, Node(value, option, key=name, source="usage")) for name, value in pairs)
+    return Node(nodes, option, source="usage")
+
+
+def with_parameters(spec: Spec, changes: Node) -> Spec:
+    """Set whole parameters or single entries, such as `W1[1,1]`."""
+    parameters = {name: array.copy() for name, array in spec.parameters.items()}
+    views = {name: outside(name, array, spec) for name, array in parameters.items()}
+    shapes = {name: view.shape for name, view in views.items()}
+    for typed, node in changes.pairs():
+        name, at = node._replace(value=typed).read(lambda text: Names(shapes).entry(text, shapes))
+        views[name][(*at, ...)] = node.array(as_shape(shapes[name][len(at) :]))
+    return replace(spec, parameters=parameters)

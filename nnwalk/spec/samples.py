@@ -1,0 +1,136 @@
+"""A spec's samples: inputs, targets, and values given mid-pass."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+import numpy as np
+
+from nnwalk.compute.formulas import Values
+from nnwalk.compute.losses import Loss
+from nnwalk.compute.names import output_of, parts
+from nnwalk.compute.primitives import Array, as_floats
+from nnwalk.spec.entries import Names
+from nnwalk.spec.layers import read_weights
+from nnwalk.spec.numbers import MOST_FRACTIONS, Unreadable, as_rows, as_vector
+from nnwalk.spec.tree import Node
+from nnwalk.spec.widths import Widths, counted
+
+INPUT_KEYS = ("input", "inputs")
+TARGET_KEYS = ("target", "targets", "class", "classes")
+BATCH_KEYS = ("inputs", "targets", "classes")
+# Samples × the widest layer: the size of one z.
+MOST_ACTIVATIONS = 2 * 10**7
+
+
+def one_of(fields: dict[str, Node], keys: tuple[str, ...]) -> str | None:
+    present = [key for key in keys if key in fields]
+    if len(present) > 1:
+        raise fields[present[1]].fault(f"the spec also has `{present[0]}`. Keep one.")
+    return present[0] if present else None
+
+
+class Samples:
+    """Reads quantities that have a column for each sample, and checks that the counts agree."""
+
+    def __init__(self, widths: Widths, is_batch: bool) -> None:
+        self.widths = widths
+        self.is_batch = is_batch
+        self.count = 0 if is_batch else 1
+
+    def _meet(self, count: int, node: Node) -> None:
+        if self.count not in (0, count):
+            raise node.fault(
+                f"it has {counted(count, 'row')}, but there are {self.count} samples. "
+                "Give one row for each sample."
+            )
+        self.count = count
+
+    def read(self, node: Node, layer: int, mend: str = "") -> Array:
+        width = self.widths.sizes[layer]
+        if self.is_batch:
+            rows = node.array(as_rows)
+            if rows.ndim == 1:
+                rows = rows.reshape(1, -1) if len(rows) == width > 1 else rows.reshape(-1, 1)
+        else:
+            rows = node.array(lambda entries: _one_sample(entries, width)).reshape(1, -1)
+        self._meet(len(rows), node)
+        self.widths.meet(layer, rows.shape[1], node, "column" if self.is_batch else "number", mend)
+        return rows.T
+
+    def one_hot(self, node: Node, outputs: int) -> Array:
+        if outputs < 2:
+            raise node.fault("a class needs two or more outputs. Give a `target` instead.")
+        classes = node.array(as_vector)
+        self._meet(len(classes), node)
+        if len(classes) * outputs > MOST_ACTIVATIONS:
+            raise node.fault(f"samples × outputs is over the limit of {MOST_ACTIVATIONS:,}.")
+        if any(c % 1 or not 1 <= c <= outputs for c in classes):
+            raise node.fault(f"classes are whole numbers counted from 1, here 1 to {outputs}.")
+        is_true = np.arange(1, outputs + 1)[:, None] == classes.astype(int)
+        if is_true.size > MOST_FRACTIONS:
+            return is_true.astype(float)
+        return np.where(is_true, np.array(Fraction(1)), np.array(Fraction(0)))
+
+
+def _one_sample(entries: Array, width: int) -> Array:
+    if entries.ndim == 2 and 1 not in entries.shape:
+        raise Unreadable("it has several rows. For a batch, write `inputs` and `targets`.")
+    if width == 1 and entries.ndim == 1 and entries.size > 1:
+        raise Unreadable(
+            f"it has {entries.size} numbers, but should have one. "
+            "For a batch, write `inputs` and `targets`."
+        )
+    return as_vector(entries)
+
+
+def check_targets(targets: Array, loss: Loss, node: Node) -> None:
+    y = as_floats(targets)
+    in_range = ((y >= 0) & (y <= 1)).all()
+    sums_to_one = in_range and np.allclose(y.sum(axis=0), 1, rtol=0, atol=1e-12)
+    fault = None
+    if loss.name == "cross_entropy" and not sums_to_one:
+        fault = "targets of 0 or more that add up to 1, such as [0, 1, 0], or a `class`"
+    elif loss.name == "hinge" and not (sums_to_one and np.isin(y, (0, 1)).all() and len(y) > 1):
+        fault = "two or more outputs and a one-hot target, such as [0, 1, 0], or a `class`"
+    elif loss.name == "binary_cross_entropy" and not in_range:
+        fault = "targets from 0 to 1. For labels of ±1, use `loss: logistic`"
+    elif loss.name == "logistic" and not np.isin(y, (-1, 1)).all():
+        fault = "targets of 1 or -1. For labels of 0 and 1, use `loss: binary_cross_entropy`"
+    if fault:
+        raise node.fault(f"the {loss.name} loss needs {fault}.")
+
+
+def givable(depth: int) -> Names:
+    names = ["a0"]
+    for layer in range(1, depth + 1):
+        a = output_of(layer, depth)
+        names += [a, f"d{a}", *(f"{stem}{layer}" for stem in ("z", "slope", "dz", "dW", "db"))]
+    return Names(names, depth)
+
+
+def given_nodes(node: Node, depth: int) -> dict[str, Node]:
+    names = givable(depth)
+    found: dict[str, Node] = {}
+    for typed, value in node.pairs():
+        if "[" in typed:
+            raise value.fault("give the whole quantity, not one entry: z1=[7, 4, -2].")
+        name = value._replace(value=typed).read(names.name)
+        if name in found and value.origin == found[name].origin:
+            raise value.fault(f"{name} is given twice. Keep one.")
+        found[name] = value
+    return found
+
+
+def read_given(nodes: dict[str, Node], samples: Samples, layout: str) -> Values:
+    given, widths = {}, samples.widths
+    for name, node in nodes.items():
+        form, layer = parts(name).form, parts(name).layer or len(widths.sizes) - 1
+        if form == "matrix":
+            given[name] = read_weights(node, layer, widths, layout)
+        elif form == "bias":
+            given[name] = node.array(as_vector).reshape(-1, 1)
+            widths.meet(layer, len(given[name]), node, "number")
+        else:
+            given[name] = samples.read(node, layer)
+    return given

@@ -1,0 +1,241 @@
+"""YAML, or a Python dict, as a tree of text that remembers its lines.
+
+YAML 1.1 misreads `1e-5`, `010` and `[1, 2; 3, 4]`, so it supplies the structure alone.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from fractions import Fraction
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import yaml
+
+from nnwalk.compute.primitives import Array
+from nnwalk.errors import InputError, Source, clipped, suggestion
+from nnwalk.spec.numbers import Unreadable, read_array, read_number
+
+DEEPEST = 20
+MOST_NODES = 1_200_000
+T = TypeVar("T")
+
+
+class Node(NamedTuple):
+    # Text, a list of nodes, or a mapping's (key, node) pairs with any repeats.
+    value: str | list[Node] | tuple[tuple[str, Node], ...]
+    # The file, or the option that the value came from.
+    origin: str
+    line: int = 0
+    key: str = ""
+    source: Source = "spec"
+
+    def fault(self, problem: str) -> InputError:
+        place = f"{self.origin}, line {self.line}" if self.line else self.origin
+        key = f"{clipped(self.key)}: " if self.key else ""
+        return InputError(f"{place}: {key}{problem}", self.source)
+
+    @property
+    def is_blank(self) -> bool:
+        return self.value in ("", "null", "~")
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self.value, tuple)
+
+    def text(self) -> str:
+        """A scalar's text, or a list written out in brackets."""
+        if isinstance(self.value, tuple):
+            raise self.fault("a value belongs here, not more keys. Check the indentation.")
+        if isinstance(self.value, list):
+            return f"[{', '.join(item.text() or 'null' for item in self.value)}]"
+        return self.value
+
+    def words(self) -> list[str]:
+        """A list of names. Commas inside `dW1[1,2]` do not split it."""
+        if isinstance(self.value, list):
+            return [item.text() for item in self.value]
+        text = self.text().strip()
+        text = text[1:-1] if text[:1] in "[(" and text[-1:] in "])" else text
+        words = re.findall(r"(?:\[[^\[\]]*\]|[^,;])+", text)
+        return [word.strip() for word in words if word.strip()]
+
+    def pairs(self) -> tuple[tuple[str, Node], ...]:
+        if not isinstance(self.value, tuple):
+            raise self.fault(f"expected lines of `key: value`, but found '{clipped(self.text())}'.")
+        return self.value
+
+    def fields(self, keys: Iterable[str], hints: Mapping[str, str] = {}) -> dict[str, Node]:
+        """The mapping's non-blank values, under the given spelling of each key."""
+        spelling = {squeezed(key): key for key in keys}
+        found: dict[str, Node] = {}
+        for typed, node in self.pairs():
+            if (key := spelling.get(squeezed(typed))) is None:
+                mend = hints.get(squeezed(typed)) or suggestion(typed, spelling.values())
+                raise node.fault(f"unknown key. {mend}")
+            if key in found:
+                first = f" (first on line {found[key].line})" if found[key].line else ""
+                raise node.fault(f"this key is given twice{first}. Keep one.")
+            found[key] = node
+        return {key: node for key, node in found.items() if not node.is_blank}
+
+    def choice(self, choices: Mapping[str, T] | Iterable[str], **synonyms: str) -> str:
+        spelling = {squeezed(choice): choice for choice in choices} | synonyms
+        if (chosen := spelling.get(squeezed(self.text()))) is None:
+            raise self.fault(
+                f"'{clipped(self.text())}' is unknown. {suggestion(self.text(), choices)}"
+            )
+        return chosen
+
+    def read(self, reader: Callable[[str], T]) -> T:
+        try:
+            return reader(self.text())
+        except Unreadable as fault:
+            raise self.fault(str(fault)) from None
+
+    def array(self, fit: Callable[[Array], Array]) -> Array:
+        return self.read(lambda text: read_array(text, fit))
+
+    def number(
+        self, allowed: Callable[[Fraction], bool] = lambda _: True, rule: str = ""
+    ) -> Fraction:
+        if not allowed(number := self.read(read_number)):
+            raise self.fault(f"it must be {rule}, not {clipped(self.text())}.")
+        return number
+
+    def whole(self, lowest: int, highest: int) -> int:
+        rule = f"a whole number from {lowest} to {highest:,}"
+        return int(self.number(lambda n: n.denominator == 1 and lowest <= n <= highest, rule))
+
+
+def squeezed(word: str) -> str:
+    """`Learning rate`, `learning-rate` and `learning_rate` are one key."""
+    return word.strip().lower().replace("_", "").replace("-", "").replace(" ", "")
+
+
+def option(name: str, text: str) -> Node:
+    """The value of a command-line option, which is read as a spec's would be."""
+    return Node(text, name, source="usage")
+
+
+def from_python(value: Any, origin: str, source: Source, key: str = "", depth: int = 0) -> Node:
+    here = Node("", origin, 0, key, source)
+    if depth > DEEPEST:
+        raise here.fault(f"it is nested more than {DEEPEST} deep.")
+    if isinstance(value, Node):
+        return value
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        pairs = (
+            (str(k), from_python(v, origin, source, str(k), depth + 1)) for k, v in value.items()
+        )
+        return here._replace(value=tuple(pairs))
+    if isinstance(value, list | tuple):
+        if value and all(type(item) in (float, int) and abs(item) < 1e300 for item in value):
+            return here._replace(value=str(list(value)))
+        return here._replace(
+            value=[from_python(item, origin, source, key, depth + 1) for item in value]
+        )
+    try:
+        return here._replace(value="" if value is None else str(value))
+    except ValueError:
+        raise here.fault("the number is too long.") from None
+
+
+_SPACES = str.maketrans(
+    {"\r": "\n", "\ufeff": "", "\u200b": "", "：": ":"}
+    | dict.fromkeys("\xa0\u2007\u2009\u202f\u3000", " ")
+)
+_TIGHT_COLON = re.compile(r"^([ \t]*(?:- +)?\w+:)(?=[^\s:/\\])", re.MULTILINE)
+_OPENING = re.compile(
+    r"""^title:.*|"(?:[^"\\\n]|\\.)*"|(?<=: )'[^'\n]*'|\#.*|(?::|^[ ]*-)\s*(?P<at>)(?=[\[(])""",
+    re.MULTILINE | re.IGNORECASE,
+)
+_INSIDE = re.compile(r"""[\[\]()]|\#.*|[:{}"'\\&]""")
+_AFTER = re.compile(r"[ ]*(?:$|[#,}])", re.MULTILINE)
+
+
+def tidied(text: str) -> str:
+    """Undo what editors and word processors do to spaces and line ends."""
+    return text.replace("\r\n", "\n").translate(_SPACES)
+
+
+def _quote_brackets(text: str) -> Iterator[str]:
+    """Put each bracketed value in quotes, so that YAML hands over its source text."""
+    copied = position = 0
+    while opening := _OPENING.search(text, position):
+        position = start = opening.end()
+        if opening["at"] is None:
+            continue
+        depth = 0
+        for mark in _INSIDE.finditer(text, start):
+            position = mark.start()
+            depth += (mark[0] in "[(") - (mark[0] in "])")
+            if depth == 0 or mark[0][0] not in "[]()#":
+                break
+        if depth == 0 and _AFTER.match(text, position + 1):
+            inside = re.sub("#.*", "", text[start : position + 1]).replace("\n", "\\n\\\n")
+            yield f'{text[copied:start]} "{inside}"'
+            copied = position = position + 1
+    yield text[copied:]
+
+
+def _compose(events: Iterator[yaml.Event], origin: str, source: Source) -> Node:
+    open_nodes: list[tuple[Node, list[Node]]] = [(Node([], origin, source=source), [])]
+    for count, event in enumerate(events):
+        assert event.start_mark
+        here = Node("", origin, event.start_mark.line + 1, open_nodes[-1][0].key, source)
+        parent, siblings = open_nodes[-1]
+        if parent.is_mapping and len(siblings) % 2:
+            here = here._replace(key=siblings[-1].text(), line=siblings[-1].line)
+        if isinstance(event, yaml.ScalarEvent):
+            siblings.append(here._replace(value=event.value))
+        elif isinstance(event, yaml.CollectionStartEvent):
+            is_mapping = isinstance(event, yaml.MappingStartEvent)
+            open_nodes.append((here._replace(value=() if is_mapping else []), []))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            open_nodes.pop()
+            keys = (key.text() for key in siblings[::2])
+            value = tuple(zip(keys, siblings[1::2], strict=True)) if parent.is_mapping else siblings
+            open_nodes[-1][1].append(parent._replace(value=value))
+        elif isinstance(event, yaml.AliasEvent):
+            raise here.fault("YAML aliases (*name) are not read. Write the value out.")
+        if len(open_nodes) > DEEPEST:
+            raise here.fault(f"it is nested more than {DEEPEST} deep.")
+        if count > MOST_NODES:
+            raise here.fault(f"the file has more than {MOST_NODES:,} items.")
+    documents = [node for node in open_nodes[0][1] if not node.is_blank]
+    if len(documents) > 1:
+        raise documents[1].fault("a second YAML document starts here. Keep one in each file.")
+    return documents[0] if documents else Node((), origin, source=source)
+
+
+def _syntax_fault(error: Exception, text: str, origin: str, source: Source) -> InputError:
+    if not isinstance(error, yaml.MarkedYAMLError):
+        return InputError(f"{origin}: this is not a text file. Save it as UTF-8 text.", source)
+    unclosed = "flow" in (error.context or "") or "quoted" in (error.context or "")
+    mark = error.context_mark if unclosed or "key" in (error.context or "") else error.problem_mark
+    line = mark.line if mark else 0
+    shown = clipped("".join(text.split("\n")[line : line + 1]))
+    mend = (
+        "Close each bracket and quote, and put quotes round a name such as 'dW1[1,2]'."
+        if unclosed
+        else "Write `key: value`, line up the keys of a layer, and quote text that has a colon."
+    )
+    return Node("", origin, line + 1, source=source).fault(f"cannot read '{shown}'. {mend}")
+
+
+def parse(text: str, origin: str, source: Source) -> Node:
+    text = _TIGHT_COLON.sub(r"\1 ", tidied(text))
+    faults = []
+    # YAML forbids tabs. A tab stands for whichever width lines the file up.
+    for tab in (2, 4, 8) if "\t" in text else (0,):
+        spaced = text.replace("\t", " " * tab)
+        try:
+            events = yaml.parse("".join(_quote_brackets(spaced)), yaml.CBaseLoader)
+            return _compose(events, origin, source)
+        except (yaml.YAMLError, UnicodeError) as error:
+            faults.append(error)
+    raise _syntax_fault(faults[0], text, origin, source)

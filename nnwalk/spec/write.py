@@ -1,0 +1,113 @@
+"""A Spec → YAML that reads back as the same spec."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from nnwalk.compute.inexact import DIGITS, decimal_of
+from nnwalk.compute.names import outside
+from nnwalk.compute.network import Marking, Spec
+from nnwalk.compute.primitives import Array
+from nnwalk.errors import InputError
+from nnwalk.spec.numbers import LARGEST_EXPONENT, LONGEST_NUMBER
+
+
+def exact_text(number: Fraction) -> str:
+    """A decimal where one ends, such as 0.118, and otherwise a fraction, such as 1/3."""
+    decimal = DIGITS.normalize(decimal_of(number))
+    if Fraction(decimal) != number:
+        return str(number)
+    return f"{decimal:f}" if -7 < decimal.adjusted() < 20 else f"{decimal:e}"
+
+
+def number_text(number: Any) -> str:
+    """Exact where that fits a spec's limits, and otherwise to float64's 17 digits."""
+    size = float(number)
+    if not math.isfinite(size) or abs(size) >= 10.0 ** (LARGEST_EXPONENT + 1):
+        raise InputError("the numbers have grown too large to save. Try a smaller learning rate.")
+    if size == 0 or Decimal(size).adjusted() < -LARGEST_EXPONENT:
+        return "0"
+    if isinstance(number, Fraction) and len(text := exact_text(number)) <= LONGEST_NUMBER:
+        return text
+    return repr(size).removesuffix(".0")
+
+
+def array_text(array: Array) -> str:
+    def nested(entries: Any) -> str:
+        if isinstance(entries, list):
+            return f"[{', '.join(map(nested, entries))}]"
+        return number_text(entries)
+
+    return nested(array.tolist())
+
+
+def quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _lines(spec: Spec) -> Iterator[str]:
+    def shown(name: str, array: Array) -> str:
+        return array_text(outside(name, array, spec))
+
+    if spec.title:
+        yield f"title: {quoted(spec.title)}"
+    if spec.features:
+        yield f"features: [{', '.join(map(quoted, spec.features))}]"
+    if spec.layout != "Wx":
+        yield f"layout: {spec.layout}"
+    yield "layers:"
+    for number, layer in enumerate(spec.layers, 1):
+        names = [name for name in (f"W{number}", f"b{number}") if name in spec.parameters]
+        keys = [f"{name[0]}: {shown(name, spec.parameters[name])}" for name in names]
+        keys.append(f"activation: {layer.activation.name}")
+        if (leak := spec.settings.get(f"leak{number}")) is not None:
+            keys.append(f"slope: {number_text(leak)}")
+        yield "  - " + "\n    ".join(keys)
+
+    plural = "s" * spec.is_batch
+    if spec.inputs is not None:
+        yield f"input{plural}: {shown('a0', spec.inputs)}"
+    if spec.targets is not None:
+        yield f"target{plural}: {shown('y', spec.targets)}"
+    if spec.given:
+        yield "given:"
+        yield from (f"  {name}: {shown(name, array)}" for name, array in spec.given.items())
+    yield f"loss: {spec.loss.name}"
+    if spec.reduction:
+        yield f"reduction: {spec.reduction}"
+    if spec.optimizer.name != "sgd":
+        yield f"optimizer: {spec.optimizer.name}"
+    for key, value in spec.settings.items():
+        if not key.startswith("leak"):
+            yield f"{'learning_rate' if key == 'eta' else key}: {number_text(value)}"
+    if spec.batch_size:
+        yield f"batch_size: {spec.batch_size}"
+    if spec.frozen:
+        yield f"frozen: [{', '.join(name for name in spec.parameters if name in spec.frozen)}]"
+    if spec.memory or spec.next_sample:
+        yield f"state:\n  updates: {spec.updates_done}"
+        if spec.batch_size:
+            yield f"  next_sample: {spec.next_sample + 1}"
+        yield from (f"  {name}: {shown(name, array)}" for name, array in spec.memory.items())
+    yield from _marking_lines(spec.marking)
+
+
+def _marking_lines(marking: Marking) -> Iterator[str]:
+    if marking.ask:
+        yield "ask:"
+        yield from (f"  {quoted(name)}: {number_text(n)}" for name, n in marking.ask.items())
+    if marking.min_decimals is not None:
+        yield f"min_decimals: {marking.min_decimals}"
+    if marking.follow_through != Marking().follow_through:
+        yield f"follow_through: {number_text(marking.follow_through)}"
+    if marking.feedback != Marking().feedback:
+        yield f"feedback: {marking.feedback}"
+
+
+def spec_text(spec: Spec) -> str:
+    return "".join(f"{line}\n" for line in _lines(spec))
