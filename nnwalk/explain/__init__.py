@@ -1,0 +1,1 @@
+"""Results → blocks. Each explanation is written once, for every format."""

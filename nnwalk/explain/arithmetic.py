@@ -1,0 +1,170 @@
+"""A term → its line of working, stage by stage: (0.1)(30) + 1 = 3 + 1 = 4."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from typing import Any
+
+from nnwalk.compute.inexact import Inexact, pencil_number
+from nnwalk.compute.terms import Term
+from nnwalk.explain.figures import Style, figure, relation
+from nnwalk.render.blocks import Frac, Group, Line, Math, Num, Power, Prose, Sym, Word
+
+# Extra places to try, until the rounded figures on a line give its result.
+_EXTRA_PLACES = (0, 1, 2, 4, 6, 9)
+_MOST_STAGES = 4
+
+
+def _is_figure(term: Term) -> bool:
+    return not term.args or (term.op == "minus" and not term.args[0].args)
+
+
+def _is_half(quotient: Term) -> bool:
+    top, bottom = quotient.args
+    return bottom.op == "literal" and bottom == 2 and not (top.args and top.args[0].op == "literal")
+
+
+def _reduced(term: Term) -> Term:
+    """With its innermost operations done."""
+    if _is_figure(term):
+        return term
+    inner = term.args[0] if term.op == "minus" else term
+    if all(map(_is_figure, inner.args)):
+        return Term("number", term.value)
+    return Term(term.op, term.value, tuple(map(_reduced, term.args)), term.primitive)
+
+
+def _stages_of(term: Term) -> list[Term]:
+    stages = []
+    while not _is_figure(term):
+        stages.append(term)
+        term = _reduced(term)
+    return stages if len(stages) <= _MOST_STAGES else [stages[0], *stages[1 - _MOST_STAGES :]]
+
+
+class Writer:
+    def __init__(self, style: Style, extra: int = 0, swap: bool = False) -> None:
+        self.style = style
+        self.extra = extra
+        # Under `layout: xW` the input comes before the weight.
+        self.swap = swap
+
+    def as_shown(self, term: Term) -> Term:
+        """The term worked again from the digits on the page."""
+        if not term.args:
+            return Term("number", figure(term.value, self.style, self.extra).shown)
+        return term.redo(tuple(map(self.as_shown, term.args)))
+
+    def is_exact(self, term: Term) -> bool:
+        if not term.args:
+            return figure(term.value, self.style, self.extra).exact
+        if term.op == "product" and any(arg == 0 and self.is_exact(arg) for arg in term.args):
+            return True
+        return all(map(self.is_exact, term.args))
+
+    def comes_out(self, term: Term, result: Any) -> bool:
+        """Whether a calculator, given the printed figures, lands on the printed result."""
+        target = figure(result, self.style)
+        unit = Inexact(target.unit or Decimal((0, (1,), -self.style.decimals)))
+        size: Any = abs(target.shown)
+        allowed = max(size / 1000, min(3 * unit / 2, size / 10 or unit))
+        errors: list[Any] = [
+            self.as_shown(stage).value - target.shown for stage in _stages_of(term) or [term]
+        ]
+        return all(abs(error) <= allowed for error in errors)
+
+    def math(self, term: Term) -> Math:
+        if _is_figure(term):
+            if term.op == "literal":
+                return [Num(str(term.value))]
+            return figure(term.value, self.style, self.extra).math
+        first = term.args[0]
+        match term.op:
+            case "sum":
+                return [node for arg in term.args for node in self._summand(arg, arg is first)]
+            case "minus":
+                return ["−", *self._subtracted(first)]
+            case "product":
+                factors = reversed(term.args) if self.swap else term.args
+                return [node for factor in factors for node in self._factor(factor)]
+            case "quotient" if _is_half(term):
+                return [Frac([Num("1")], [Num("2")]), *self._factor(first)]
+            case "quotient":
+                return [Frac(self.math(first), self.math(term.args[1]))]
+            case "power":
+                return [Power([Group(self.math(first))], self.math(term.args[1]))]
+            case "exp":
+                return [Power([Sym("e")], self.math(first))]
+            case "abs" | "sqrt":
+                return [Group(self.math(first), "||" if term.op == "abs" else "√")]
+            case "max":
+                return [Word("max"), Group([Num("0"), ",", *self.math(first)])]
+            case _:
+                return [Word(term.op), Group(self.math(first))]
+
+    def _factor(self, term: Term) -> Math:
+        if term.op in ("literal", "power", "product", "ln") and not (
+            term.op == "literal" and term.value < 0
+        ):
+            return self.math(term)
+        return [Group(self.math(term))]
+
+    def _subtracted(self, term: Term) -> Math:
+        negative = term.value < 0 if _is_figure(term) else term.op == "minus"
+        return [Group(self.math(term))] if negative or term.op == "sum" else self.math(term)
+
+    def _summand(self, term: Term, is_first: bool) -> Math:
+        if is_first:
+            return self.math(term)
+        if term.op == "minus":
+            return ["−", *self._subtracted(term.args[0])]
+        if not term.args and term.value < 0:
+            return ["−", *self.math(Term(term.op, -term.value))]
+        return ["+", *self.math(term)]
+
+
+def extra_places(pairs: Iterable[tuple[Term, Any]], style: Style) -> int | None:
+    """The fewest extra places with which every term gives its result, if any will do."""
+    pending = [(term, pencil_number(result)) for term, result in pairs]
+    for extra in _EXTRA_PLACES:
+        writer = Writer(style, extra)
+        if all(writer.comes_out(term, result) for term, result in pending):
+            return extra
+    return None
+
+
+def _steps(term: Term, result: Any, writer: Writer) -> Iterator[tuple[Math, bool]]:
+    agrees = isinstance(term.value, Inexact) or term.value == result
+    for stage in _stages_of(term):
+        yield writer.math(stage), writer.is_exact(stage) and agrees
+    yield figure(result, writer.style)[:2]
+
+
+def worked(terms: Iterable[Term], result: Any, style: Style, swap: bool = False) -> list[Math]:
+    """The stages, each after its = or ≈, of the first of `terms` that can be printed truly.
+
+    When none can, the result stands alone.
+    """
+    for term in terms:
+        if _is_figure(term) or (extra := extra_places([(term, result)], style)) is None:
+            continue
+        (previous, was_exact), *rest = _steps(term, result, Writer(style, extra, swap))
+        stages = [[relation(was_exact), *previous]]
+        for math, exact in rest:
+            if math != previous:
+                stages.append([relation(exact and was_exact), *math])
+                previous, was_exact = math, exact
+        return stages
+    shown = figure(result, style)
+    return [[relation(shown.exact), *shown.math]]
+
+
+def line(label: Prose, stages: list[Math]) -> Line:
+    """After a label, arithmetic starts without its relation."""
+    first, *rest = stages
+    return Line(label, [first[1:], *rest] if rest else stages)
+
+
+def chained(left: Math, stages: list[Math]) -> Math:
+    return [*left, *(node for stage in stages for node in stage)]

@@ -1,0 +1,234 @@
+"""The backward pass, B1 to Bn, and the list of gradients."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+
+from nnwalk.compute.steps import Step
+from nnwalk.explain import figures
+from nnwalk.explain.board import Board, Section
+from nnwalk.explain.forward import loss_formula
+from nnwalk.explain.notation import numbered
+from nnwalk.render.blocks import Block, Equation, Heading, Page, Paragraph
+
+_PARTS = {"seed": "seed", "slope": "A", "unbend": "A"}
+Explained = tuple[str, str, Iterator[Block]]
+
+
+def sections(board: Board) -> list[Section]:
+    steps = [step for step in board.walk.steps if step.phase == "backward"]
+    found: list[Section] = []
+    for (_, part), group in groupby(steps, lambda step: (step.layer, _PARTS.get(step.kind, "B"))):
+        own = list(group)
+        if own[-1].kind == "slope":
+            continue  # No blame arrives here.
+        title, formula, blocks = {"seed": _seed, "A": _rule_a, "B": _rule_b}[part](board, own)
+        scope = own[0].scope
+        heading = Heading(
+            board.notation.prose(title, scope),
+            f"B{len(found) + 1}",
+            board.math(formula, scope),
+            "backward",
+        )
+        found.append(Section(heading, [step.name for step in own], list(blocks)))
+    return found
+
+
+def _seed(board: Board, steps: list[Step]) -> Explained:
+    (step,) = steps
+    spec = board.spec
+    formula = loss_formula(board, spec.loss.blame_text)
+    is_mean = spec.is_batch and spec.reduction == "mean"
+    if formula:
+        formula = f"{step.name} = " + (f"( {formula} ) / n" if is_mean else formula)
+
+    def blocks() -> Iterator[Block]:
+        if spec.loss.head and not board.style.brief:
+            yield board.say(
+                f"The {spec.loss.head} and this loss are crossed together, "
+                "so the blame starts at $z$.",
+                step,
+            )
+        if spec.loss.name == "hinge":
+            yield board.say(
+                "Each wrong class that added to the loss gets a blame of 1. "
+                "The true class gets −1 for each of them."
+            )
+        if is_mean:
+            yield board.say(
+                f"$L$ is a mean, so each sample's blame is divided by "
+                f"$n = {spec.samples_per_update}$."
+            )
+        yield from board.each_sample(lambda sample: board.solved(step, sample))
+
+    return "start at the loss", formula, blocks()
+
+
+def _rule_a(board: Board, steps: list[Step]) -> Explained:
+    *slopes, step = steps
+    activation = board.spec.layer(step.layer).activation
+    if activation.name == "softmax":
+        note = board.say(
+            "Every probability depends on every score, so each entry hears all the blame."
+        )
+        blocks = board.each_sample(lambda sample: board.solved(step, sample))
+        return "$z → a$ · through softmax", "dz = a ⊙ ( da − Σ a[j] da[j] )", iter([note, *blocks])
+
+    def for_sample(sample: int) -> Page:
+        page: Page = []
+        for slope in slopes:
+            page += (
+                _switches(board, slope, sample)
+                if activation.has_kink
+                else board.solved(slope, sample)
+            )
+        factors = [board.array(step.scope[word], sample) for word in ("da", "slope")]
+        page.append(board.product(step, sample, factors, "⊙" * (factors[0].size > 1)))
+        blame = board.values[step.scope["da"]]
+        if blocked := [n for n in board.asleep(step.layer, sample) if blame[n, sample] != 0]:
+            whose = "its" if len(blocked) == 1 else "their"
+            text = f"{numbered('neuron', blocked).capitalize()} slept, so {whose} blame stops here."
+            page.append(board.say(text, tone="quiet"))
+        return page
+
+    def blocks_of_a() -> Iterator[Block]:
+        if activation.slope_text and slopes and not board.style.brief:
+            yield board.say(
+                f"For each neuron, ${activation.symbol} ′ ( z ) = {activation.slope_text}$."
+            )
+        yield from board.each_sample(for_sample)
+
+    return "$z → a$ · Rule A", "dz = da ⊙ slope", blocks_of_a()
+
+
+def _switches(board: Board, slope: Step, sample: int) -> Page:
+    """A kinked bend's slopes are read off the signs in the cache."""
+    stored = slope.rule.reads[0]
+    math = [board.symbol(name) + board.listed(name, sample).stated for name in (stored, slope.name)]
+    page: Page = [Paragraph(["Stored ", math[0], ", so ", math[1], "."])]
+    at_kink = np.flatnonzero(board.values[stored][:, sample] == 0).tolist()
+    if at_kink and stored == slope.scope["z"]:
+        chosen = figures.number(board.values[slope.name][at_kink[0], sample], board.style)
+        note = board.say(
+            f"$z$ is exactly 0 for {numbered('neuron', at_kink)}. The bend has no slope at its "
+            f"kink, so by convention we take "
+        )
+        convention = [*board.notation.bend(slope.layer), *board.math("′ ( 0 )"), *chosen.stated]
+        page.append(note._replace(prose=[*note.prose, convention, "."]))
+    return page
+
+
+def _rule_b(board: Board, steps: list[Step]) -> Explained:
+    spec, product = board.spec, board.notation.product
+    outer = product("dz", "a_in.T")
+    formula = f"dW = {'Σ ' * spec.is_batch}{outer}"
+    decay = {"l2": " + λ_2 W", "l1": " + λ_1 sign ( W )"}
+    formula += "".join(text for key, text in decay.items() if spec.settings.get(key))
+
+    def blocks() -> Iterator[Block]:
+        for step in steps:
+            if step.kind == "copy":
+                yield board.say("This layer has no bend, so $dz = da$.", step)
+            elif step.kind == "each" and step.name.startswith("dW"):
+                yield from _own_terms(board, step)
+            elif step.kind == "dW":
+                yield from _weights(board, step)
+            elif step.kind == "db":
+                yield from _biases(board, step)
+            elif step.kind == "da" and (step.layer > 1 or (spec.given and spec.targets is None)):
+                yield from _layer_below(board, step)
+
+    return "$a_in → z$ · Rule B", formula, blocks()
+
+
+def _own_terms(board: Board, step: Step) -> Iterator[Block]:
+    if board.style.brief:
+        return
+    if len(step.by_hand) > 1:
+        x = "x" if step.layer == 1 else "a_in"
+        yield board.say(f"Each sample $i$ has its own term, $− y · {x} · [ 1 − p ]$.", step)
+        yield from board.each_sample(lambda sample: board.solved(step, sample))
+    elif board.spec.reduction != "mean":
+        yield board.say("Each sample $i$ has its own term: its blame times what flowed in.")
+        yield from board.each_sample(lambda sample: [_outer_product(board, step, sample)])
+
+
+def _outer_product(board: Board, step: Step, sample: int | None) -> Equation:
+    blame, flowed_in = (board.array(step.scope[word], sample or 0) for word in ("dz", "a_in"))
+    factors = [flowed_in.T, blame] if board.notation.row_vectors else [blame, flowed_in.T]
+    return board.product(step, sample, factors)
+
+
+def _weights(board: Board, step: Step) -> Iterator[Block]:
+    if board.spec.is_batch and not board.style.brief:
+        yield board.say("Each weight adds up (blame)(input) over the samples.")
+    if board.spec.is_batch or len(step.rule.reads) > 2:
+        yield from board.solved(step)
+    else:
+        yield _outer_product(board, step, None)
+
+    gradient = board.values[step.name]
+    own, below = ("column", "row") if board.notation.row_vectors else ("row", "column")
+    when = " on every sample" * board.spec.is_batch
+    if sleepers := [n for n in board.asleep(step.layer) if not gradient[n].any()]:
+        yield _zeros(board, own, sleepers, f"slept{when}, so no blame reached those weights")
+    if sleepers := [n for n in board.asleep(step.layer - 1) if not gradient[:, n].any()]:
+        reason = f"of layer {step.layer - 1} slept{when}, so those weights carried nothing"
+        yield _zeros(board, below, sleepers, reason)
+
+
+def _zeros(board: Board, noun: str, sleepers: list[int], reason: str) -> Block:
+    verb = "is" if len(sleepers) == 1 else "are"
+    where = numbered(noun, sleepers).capitalize()
+    return board.say(f"{where} {verb} 0: {numbered('neuron', sleepers)} {reason}.", tone="quiet")
+
+
+def _biases(board: Board, step: Step) -> Page:
+    if board.spec.is_batch:
+        note = board.say("Each bias adds up its neuron's blame over the samples.")
+        return [*[note] * (not board.style.brief), *board.solved(step)]
+    result = board.result(step)
+    return [
+        result._replace(math=board.math("db = dz", step.scope) + board.listed(step.name).stated)
+    ]
+
+
+def _layer_below(board: Board, step: Step) -> Iterator[Block]:
+    if not board.style.brief:
+        formula = f"da_in = {board.notation.product('W.T', 'dz')}"
+        yield board.say(f"The blame goes back along the same wires: ${formula}$.", step)
+    yield from board.each_sample(
+        lambda sample: [*board.by_rows(step, sample), board.result(step, sample)]
+    )
+
+
+def gradients(board: Board) -> Page:
+    """All the parameters' gradients together, first layer first."""
+    layers = range(1, board.spec.depth + 1)
+    names = [name for n in layers for name in (f"dW{n}", f"db{n}") if name in board.values]
+    if not names:
+        return []
+    page: Page = [Heading(["The gradients"], tone="backward")]
+    for name in names:
+        page.append(
+            Equation(board.symbol(name) + board.listed(name).stated, board.shape(name), "backward")
+        )
+    if sum(board.values[name].size for name in names) <= 3:
+        page += [
+            _direction(board, name, index)
+            for name in names
+            for index in np.ndindex(board.values[name].shape)
+        ]
+    return page
+
+
+def _direction(board: Board, name: str, index: tuple[int, ...]) -> Block:
+    gradient, sub = board.values[name][index], board.subscript(name, index)
+    parameter = f"{name[1:]}[{sub}]" if sub else name[1:]
+    sign, move = ("negative", "increases") if gradient < 0 else ("positive", "decreases")
+    if gradient == 0:
+        sign, move = "0", "does not move"
+    return board.say(f"$d{parameter}$ is {sign}, so a step downhill {move} ${parameter}$.")

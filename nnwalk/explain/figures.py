@@ -1,0 +1,148 @@
+"""How a number is written: in full when it is short and exact, and otherwise rounded."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from nnwalk.compute.inexact import Inexact, Number, decimal_of
+from nnwalk.compute.primitives import Array
+from nnwalk.render.blocks import Frac, Group, Math, Matrix, Num, Prose, Word
+
+_ROUNDING = Context(prec=200, rounding=ROUND_HALF_UP, Emax=MAX_EMAX, Emin=MIN_EMIN, traps=[])
+SHORT_PLACES = 6
+SHORT_FIGURES = 4
+SMALL_FIGURES = 3
+# Longer lists and larger matrices show their first entries and a row of dots.
+MOST_ENTRIES = 12
+
+
+class Style(NamedTuple):
+    decimals: int = 4
+    fractions: bool = False
+    # Results without the working.
+    brief: bool = False
+
+
+class Figure(NamedTuple):
+    math: Math
+    exact: bool
+    # What the digits say, and the size of their last place.
+    shown: Number
+    unit: Decimal = Decimal(0)
+
+
+def _written(number: Decimal) -> Num:
+    power = number.adjusted()
+    if not number or -7 < power < 15:
+        return Num(f"{number or number.copy_abs():f}")
+    return Num(f"{_ROUNDING.scaleb(number, -power):f}", power)
+
+
+def _places(number: Decimal) -> int:
+    return -int(number.as_tuple().exponent)
+
+
+def figure(number: Any, style: Style, extra: int = 0) -> Figure:
+    """`extra` adds places, for a line whose arithmetic would not come out without them."""
+    decimal = decimal_of(number)
+    if not decimal.is_finite():
+        return Figure([Word("overflow")], False, Inexact(decimal))
+    places = style.decimals + extra
+    trimmed = _ROUNDING.normalize(decimal) if decimal else Decimal(0)
+    is_short = len(trimmed.as_tuple().digits) <= SHORT_FIGURES or (
+        _places(trimmed) <= max(places, SHORT_PLACES) and trimmed.adjusted() < 15
+    )
+    if isinstance(number, Fraction | int):
+        if style.fractions and 1 < number.denominator < 10**12:
+            fraction = Frac([Num(str(abs(number.numerator)))], [Num(str(number.denominator))])
+            return Figure(["−", fraction] if number < 0 else [fraction], True, Fraction(number))
+        if is_short and Fraction(trimmed) == number:
+            return Figure([_written(trimmed)], True, Fraction(number))
+    elif not decimal or (is_short and isinstance(number, float) and trimmed.adjusted() < 9):
+        return Figure([_written(trimmed)], False, Inexact(trimmed))
+
+    power = decimal.adjusted()
+    if power >= 15 or (power >= 10 and isinstance(number, float)):
+        places = max(places, SMALL_FIGURES) - power
+    elif power < -3 or not _ROUNDING.quantize(decimal, Decimal(f"1e{-places}")):
+        places = (
+            max(places, SMALL_FIGURES + extra) - power - 1
+            if power < -6
+            else max(places, SMALL_FIGURES + extra - power - 1)
+        )
+    if isinstance(number, float):
+        places = min(places, 14 - power)
+    unit = Decimal((0, (1,), -places))
+    rounded = _ROUNDING.quantize(decimal, unit)
+    return Figure([_written(rounded)], False, Inexact(rounded), unit)
+
+
+class Shown(NamedTuple):
+    """A number, list or matrix as it is written."""
+
+    math: Math
+    exact: bool
+
+    @property
+    def stated(self) -> Math:
+        """After its = or ≈."""
+        return [relation(self.exact), *self.math]
+
+    @property
+    def cell(self) -> Math:
+        """For a table: marked only when it is rounded."""
+        return self.math if self.exact else self.stated
+
+
+def cells(values: Iterable[Shown]) -> list[Prose]:
+    return [[value.cell] for value in values]
+
+
+def relation(exact: bool) -> str:
+    return "=" if exact else "≈"
+
+
+def joined(items: Iterable[Math], separator: str = ",") -> Math:
+    return [node for item in items for node in (separator, *item)][1:]
+
+
+def number(value: Any, style: Style, extra: int = 0) -> Shown:
+    return Shown(*figure(value, style, extra)[:2])
+
+
+def listed(values: Array, style: Style, extra: int = 0) -> Shown:
+    """(7, 4, −2), or a bare number when there is one."""
+    if values.size == 1:
+        return number(values.flat[0], style, extra)
+    too_long = values.size > MOST_ENTRIES
+    figures = [figure(x, style, extra) for x in values.flat[: 4 if too_long else MOST_ENTRIES]]
+    dots: list[Math] = [["…"]] * too_long
+    inner = joined([each.math for each in figures] + dots)
+    return Shown([Group(inner)], all(each.exact for each in figures))
+
+
+def matrix(values: Array, style: Style, extra: int = 0) -> Shown:
+    height, width = (size if size <= MOST_ENTRIES else 4 for size in values.shape)
+    figures = [[figure(x, style, extra) for x in row[:width]] for row in values[:height]]
+    dots: list[Math] = [["…"]]
+    rows = [[each.math for each in row] + dots * (width < values.shape[1]) for row in figures]
+    rows += [dots * len(rows[0])] * (height < len(values))
+    return Shown([Matrix(rows)], all(each.exact for row in figures for each in row))
+
+
+def factor(values: Array, style: Style, extra: int = 0) -> Shown:
+    """A matrix in a product, where a single number takes round brackets."""
+    if values.size > 1:
+        return matrix(values, style, extra)
+    shown = listed(values, style, extra)
+    return Shown([Group(shown.math)], shown.exact)
+
+
+def array(values: Array, style: Style) -> Shown:
+    """Any array in the shape that users see."""
+    if values.ndim < 2 or values.size == 1:
+        return listed(values, style)
+    return matrix(values.reshape(-1, values.shape[-1]), style)

@@ -1,0 +1,1 @@
+"""Blocks → each output format. Nothing here knows of networks."""

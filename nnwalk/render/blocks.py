@@ -1,0 +1,148 @@
+"""What a page is made of. Explanations build these; each format prints them.
+
+Mathematics is a list of nodes, in which a bare string is an operator. Prose is a list of parts,
+in which a bare string is text (perhaps a user's, so renderers escape it) and a list is mathematics.
+"""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple, TypeAlias
+
+RELATIONS = frozenset("=≈←→≤≥<>≠")
+BINARY = frozenset("+−×·⊙±")
+# Also allowed as operators: , … ∂ Σ ′ and the bar of p(y|x).
+
+
+class Num(NamedTuple):
+    # With an ASCII minus. `power` makes it digits × 10^power.
+    digits: str
+    power: int | None = None
+
+
+class Sym(NamedTuple):
+    letter: str
+    layer: str = ""  # The superscript, without its brackets.
+    sub: str = ""  # Such as "3", "1,2" or "j≠c".
+    bold: bool = False
+    hat: bool = False
+    transposed: bool = False
+
+
+class Word(NamedTuple):
+    """Upright text within mathematics, such as ReLU or ln."""
+
+    text: str
+
+
+class Frac(NamedTuple):
+    top: Math
+    bottom: Math
+
+
+class Power(NamedTuple):
+    base: Math
+    exponent: Math
+
+
+class Group(NamedTuple):
+    inner: Math
+    brackets: Literal["()", "[]", "||", "√"] = "()"
+
+
+class Matrix(NamedTuple):
+    rows: list[list[Math]]
+
+
+Node: TypeAlias = "str | Num | Sym | Word | Frac | Power | Group | Matrix"
+Math: TypeAlias = "list[Node]"
+Prose: TypeAlias = "list[str | Math]"
+# Colour never carries meaning alone: whatever has a tone also says so in words.
+Tone = Literal["", "forward", "backward", "update", "quiet", "good", "bad", "warning"]
+
+
+class Title(NamedTuple):
+    text: str
+    subtitle: str = ""
+
+
+class Heading(NamedTuple):
+    title: Prose
+    label: str = ""  # Such as F1.
+    formula: Math | None = None
+    tone: Tone = ""
+
+
+class Paragraph(NamedTuple):
+    prose: Prose
+    tone: Tone = ""
+
+
+class Equation(NamedTuple):
+    math: Math
+    note: str = ""  # Beside the result, such as its shape.
+    tone: Tone = ""
+
+
+class Line(NamedTuple):
+    label: Prose
+    # The arithmetic, stage by stage. Each stage after the first starts with = or ≈.
+    stages: list[Math]
+    note: str = ""
+    tone: Tone = ""
+
+
+class Working(NamedTuple):
+    lines: list[Line]
+
+
+class Table(NamedTuple):
+    header: list[Prose]
+    rows: list[list[Prose]]
+    # "l" or "r" for each column; left by default.
+    align: str = ""
+    # How many columns on the left name the row. They repeat when a wide table is split.
+    keys: int = 1
+    tones: tuple[Tone, ...] = ()  # One for each row, or none.
+
+
+class Code(NamedTuple):
+    """Text to type or copy, such as a command."""
+
+    text: str
+
+
+class Series(NamedTuple):
+    label: str
+    x: list[float]
+    y: list[float]
+
+
+class Chart(NamedTuple):
+    """A small picture of numbers. Points that are not finite are left out."""
+
+    series: list[Series]
+    x_label: str
+    y_label: str
+    kind: Literal["lines", "bars"] = "lines"
+    log_y: bool = False
+
+
+class Diagram(NamedTuple):
+    """Columns of circles, each joined to every circle of the next column."""
+
+    # The text in each circle, column by column.
+    columns: list[list[Math]]
+    # Under each column.
+    captions: list[str]
+
+
+class Space(NamedTuple):
+    """Room to write an answer, on paper."""
+
+    lines: int = 3
+
+
+Block: TypeAlias = (
+    "Title | Heading | Paragraph | Equation | Working | Table | Code | Chart | Diagram | Space"
+)
+Page: TypeAlias = "list[Block]"

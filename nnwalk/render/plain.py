@@ -1,0 +1,191 @@
+"""Mathematics and prose as plain text on one line, in Unicode or ASCII."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from nnwalk.render.blocks import (
+    BINARY,
+    RELATIONS,
+    Frac,
+    Group,
+    Math,
+    Matrix,
+    Node,
+    Num,
+    Power,
+    Prose,
+    Sym,
+    Word,
+)
+
+_RAISED = str.maketrans("0123456789-−()lt", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁽⁾ˡᵗ")
+_LOWERED = str.maketrans("0123456789ijk", "₀₁₂₃₄₅₆₇₈₉ᵢⱼₖ")
+_ASCII = str.maketrans(
+    {
+        "−": "-",
+        "–": "-",
+        "—": "-",
+        "·": "-",
+        "×": "x",
+        "±": "+/-",
+        "…": "...",
+        "′": "'",
+        "≈": "~=",
+        "≤": "<=",
+        "≥": ">=",
+        "≠": "!=",
+        "→": "->",
+        "←": "<-",
+        "⊙": "(*)",
+        "∂": "d",
+        "Σ": "sum",
+        "√": "sqrt",
+        "½": "(1/2)",
+        "∞": "inf",
+        "ŷ": "y_hat",
+        "η": "eta",
+        "θ": "theta",
+        "σ": "sigma",
+        "λ": "lambda",
+        "μ": "mu",
+        "β": "beta",
+        "ε": "eps",
+        "²": "^2",
+        "ᵀ": "^T",
+        "✓": "ok",
+        "✗": "X",
+        "’": "'",
+        "│": "|",
+        "─": "-",
+        "━": "=",
+    }
+)
+# Users' text must not move the cursor or recolour the terminal.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_HALF = Frac([Num("1")], [Num("2")])
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub(" ", text)
+
+
+def is_binary(math: Math, place: int) -> bool:
+    """Whether the node is an operator with something on its left, unlike the minus of −x."""
+    node = math[place]
+    if not isinstance(node, str) or node not in BINARY:
+        return False
+    before = math[place - 1] if place else ","
+    return not (isinstance(before, str) and (before in RELATIONS | BINARY or before == ","))
+
+
+class Plain:
+    def __init__(self, ascii: bool = False) -> None:
+        self.ascii = ascii
+
+    def text(self, text: str) -> str:
+        return printable(text).translate(_ASCII) if self.ascii else printable(text)
+
+    def prose(self, prose: Prose) -> str:
+        return "".join(
+            self.text(part) if isinstance(part, str) else self.math(part) for part in prose
+        )
+
+    def math(self, math: Math) -> str:
+        return "".join(gap + self.node(node) for gap, node in self.spaced(math))
+
+    def spaced(self, math: Math) -> Iterator[tuple[str, Node]]:
+        """Each node, after the gap that comes before it."""
+        for place, node in enumerate(math):
+            yield " " if place and self._apart(math, place) else "", node
+
+    def _apart(self, math: Math, place: int) -> bool:
+        before, node = math[place - 1], math[place]
+        if isinstance(node, str) and node in ",′|":
+            return False
+        if any(isinstance(x, str) and x in RELATIONS for x in (before, node)):
+            return True
+        if is_binary(math, place) or is_binary(math, place - 1) or before == ",":
+            return True
+        if isinstance(before, str):
+            return before == "Σ" and (self.ascii or not isinstance(node, Group | Power))
+        if isinstance(before, Matrix) or isinstance(node, Matrix | Word):
+            return True
+        if isinstance(before, Frac):
+            return before != _HALF or not isinstance(node, Group | Power)
+        if isinstance(node, Group) or (isinstance(node, Power) and isinstance(node.base[0], Group)):
+            return False
+        return self.ascii or isinstance(node, Frac | Num) or isinstance(before, Word) or node == "Σ"
+
+    def node(self, node: Node) -> str:
+        match node:
+            case "·" | "×" if self.ascii:
+                return "*"
+            case str():
+                return self.text(node)
+            case Word():
+                return self.text(node.text)
+            case Num():
+                return self._number(node)
+            case Sym():
+                return self._symbol(node)
+            case Frac() if node == _HALF:
+                return self.text("½")
+            case Frac():
+                return f"{self._tight(node.top, ends=False)}/{self._tight(node.bottom)}"
+            case Power():
+                return self._power(node)
+            case Group(brackets="√"):
+                inner = f"({self.math(node.inner)})" if self.ascii else self._tight(node.inner)
+                return self.text("√") + inner
+            case Group():
+                return node.brackets[0] + self.math(node.inner) + node.brackets[1]
+            case Matrix():
+                rows = (", ".join(map(self.math, row)) for row in node.rows)
+                return "[" + ", ".join(f"[{row}]" for row in rows) + "]"
+
+    def _tight(self, math: Math, ends: bool = True) -> str:
+        """In brackets, unless it reads as one thing."""
+        loose = any(
+            is_binary(math, place)
+            or isinstance(node, Frac)
+            or (isinstance(node, Num) and node.power is not None and not self.ascii)
+            for place, node in enumerate(math)
+        )
+        text = self.math(math)
+        several = ends and (text[0] in "−-" or (len(math) > 1 and math[0] != "∂"))
+        return f"({text})" if loose or several else text
+
+    def _number(self, number: Num) -> str:
+        if self.ascii:
+            return number.digits if number.power is None else f"{number.digits}e{number.power}"
+        digits = number.digits.replace("-", "−")
+        return (
+            digits if number.power is None else f"{digits}×10{str(number.power).translate(_RAISED)}"
+        )
+
+    def _symbol(self, symbol: Sym) -> str:
+        if self.ascii:
+            sub = symbol.sub if not symbol.sub or symbol.letter in "βλ" else f"[{symbol.sub}]"
+            layer = (
+                symbol.layer if symbol.layer.isdigit() or not symbol.layer else f"({symbol.layer})"
+            )
+            return self.text(
+                symbol.letter + "_hat" * symbol.hat + layer + sub + "ᵀ" * symbol.transposed
+            )
+        letter = symbol.letter
+        if symbol.hat:
+            letter = "ŷ" if letter == "y" else letter + "\u0302"
+        layer = f"({symbol.layer})".translate(_RAISED) if symbol.layer else ""
+        sub = symbol.sub
+        if re.fullmatch(r"\w(,\w)*", sub):
+            sub = sub.replace(",", "")
+        sub = sub.translate(_LOWERED) if re.fullmatch(r"[\d,ijk]*", sub) else f"[{sub}]"
+        return letter + layer + sub + "ᵀ" * symbol.transposed
+
+    def _power(self, power: Power) -> str:
+        base, exponent = self._tight(power.base), self.math(power.exponent)
+        if not self.ascii and re.fullmatch(r"−?\d+|t", exponent):
+            return base + exponent.translate(_RAISED)
+        return f"{base}^{self._tight(power.exponent)}"
