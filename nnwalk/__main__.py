@@ -1,0 +1,3 @@
+from nnwalk.cli.main import main
+
+main()

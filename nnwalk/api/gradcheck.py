@@ -1,0 +1,153 @@
+"""`gradcheck`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from itertools import pairwise, product
+from typing import Any
+
+import numpy as np
+
+from nnwalk.api.result import Result, json_array, json_number
+from nnwalk.api.specs import SpecLike, as_spec, lacking, require
+from nnwalk.compute.gradcheck import Checked, Nudger, check, figure_agrees
+from nnwalk.compute.names import outside
+from nnwalk.compute.network import Spec
+from nnwalk.compute.primitives import Array
+from nnwalk.compute.walk import Walk, has_overflowed, walk
+from nnwalk.explain.board import Board
+from nnwalk.explain.figures import Style
+from nnwalk.explain.gradcheck import Row, gradcheck_blocks
+from nnwalk.explain.pages import title
+from nnwalk.render.blocks import Page
+from nnwalk.spec import tree
+from nnwalk.spec.entries import Names
+from nnwalk.spec.numbers import as_shape
+from nnwalk.spec.tree import Node
+
+# Multiplications in one check: a minute or so.
+MOST_WORK = 2 * 10**11
+
+
+class GradientCheck(Result):
+    command = "gradcheck"
+    fields = ("ok", "parameters")
+
+    def __init__(
+        self,
+        done: Walk,
+        h: Fraction,
+        names: list[str],
+        checked: Checked,
+        given: dict[int, Fraction],
+    ) -> None:
+        self._walk, self._h, self._names, self._checked, self._given = (
+            done,
+            h,
+            names,
+            checked,
+            given,
+        )
+        self.origin = done.spec.origin
+        self.ok = "mismatch" not in checked.status
+
+    @cached_property
+    def parameters(self) -> list[dict[str, Any]]:
+        columns = [self._names, *map(json_array, self._checked[:-1]), self._checked.status]
+        keys = ("name", *Checked._fields)
+        rows = [dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True)]
+        for place, figure in self._given.items():
+            rows[place]["given"] = json_number(figure)
+        return rows
+
+    def page(self, style: Style) -> Page:
+        columns = zip(self._names, *self._checked, strict=True)
+        rows = [Row(*row, self._given.get(place)) for place, row in enumerate(columns)]  # type: ignore[call-arg]
+        blocks = gradcheck_blocks(Board(self._walk, style), rows, self._h)
+        return [title(self._walk.spec, "the gradient check"), *blocks]
+
+
+def _places(spec: Spec, node: Node) -> tuple[str, Array]:
+    """A parameter or gradient, or part of one → its entries' flat places, in the shape shown."""
+    shapes = {name: outside(name, array, spec).shape for name, array in spec.parameters.items()}
+    typed = node._replace(value=node.text().strip().removeprefix("d").removeprefix("D"))
+    name, at = typed.read(lambda text: Names(shapes).entry(text, shapes))
+    return name, _flat_places(spec, name)[(*at, ...)]
+
+
+def _flat_places(spec: Spec, name: str) -> Array:
+    array = spec.parameters[name]
+    return outside(name, np.arange(array.size).reshape(array.shape), spec)
+
+
+def gradcheck(
+    spec: SpecLike,
+    params: str | Sequence[str] = (),
+    *,
+    h: float | str = 1e-5,
+    given: Mapping[str, Any] | Node | None = None,
+) -> GradientCheck:
+    """Compare gradients with finite differences. `given` holds your figures: {"dW1[1,1]": -180}."""
+    spec = as_spec(spec)
+    require(spec, "the gradient check", "whole", "input", "target")
+    step = tree.from_python(h, "--h", "usage").number(lambda x: x > 0, "more than 0")
+    wanted = {name: np.zeros(array.size, bool) for name, array in spec.parameters.items()}
+    for typed in [params] if isinstance(params, str) else params:
+        name, places = _places(spec, tree.option("--param", typed))
+        wanted[name][places] = True
+    figures: dict[tuple[str, int], Fraction] = {}
+    for typed, node in tree.from_python(given or {}, "--given", "usage").pairs():
+        name, places = _places(spec, node._replace(value=typed))
+        wanted[name][places] = True
+        numbers = node.array(as_shape(places.shape))
+        figures |= {
+            (name, int(place)): x for place, x in zip(places.flat, numbers.flat, strict=True)
+        }
+    if not params and not figures:
+        wanted = {name: ~flags for name, flags in wanted.items()}
+    return _check(spec, wanted, step, figures)
+
+
+def _check(
+    spec: Spec, wanted: dict[str, Array], h: Fraction, figures: dict[tuple[str, int], Fraction]
+) -> GradientCheck:
+    sizes = [before * after for before, after in pairwise(spec.widths)]
+    work = sum(
+        int(flags.sum()) * (sum(sizes[int(name[1:]) :]) + 50 * spec.widths[int(name[1:])])
+        for name, flags in wanted.items()
+    )
+    if 2 * work * spec.samples_per_update > MOST_WORK:
+        raise lacking(
+            spec, "checking so many parameters would take too long. Choose some with --param."
+        )
+    done = walk(spec, "backward")
+    if has_overflowed(done.values["L"]):
+        raise lacking(spec, "the loss overflows, so it has no slope to check. Use smaller numbers.")
+    nudger = Nudger(done, sum(int(flags.sum()) for flags in wanted.values()))
+    names: list[str] = []
+    parts, given = [], {}
+    for name, flags in wanted.items():
+        order = _flat_places(spec, name)
+        kept = flags[order.ravel()]
+        if not (chosen := order.ravel()[kept]).size:
+            continue
+        counted = product(*([str(i + 1) for i in range(size)] for size in order.shape))
+        own = [
+            f"{name}[{','.join(at)}]"
+            for at, keep in zip(counted, kept.tolist(), strict=True)
+            if keep
+        ]
+        parts.append(
+            checked := check(nudger, name, chosen, done.values[f"d{name}"].ravel()[chosen], h)
+        )
+        for row, place in enumerate(chosen.tolist() if figures else ()):
+            if (figure := figures.get((name, place))) is not None:
+                given[len(names) + row] = figure
+                if not figure_agrees(figure, checked.backprop[row]):
+                    checked.status[row] = "mismatch"
+        names += own
+    return GradientCheck(
+        done, h, names, Checked(*map(np.concatenate, zip(*parts, strict=True))), given
+    )

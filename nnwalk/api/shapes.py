@@ -1,0 +1,50 @@
+"""`shapes`."""
+
+from __future__ import annotations
+
+from nnwalk.api.result import Result
+from nnwalk.api.specs import SpecLike, as_spec, lacking
+from nnwalk.compute.network import Layer, Spec
+from nnwalk.explain.figures import Style
+from nnwalk.explain.pages import title
+from nnwalk.explain.shapes import shapes_blocks
+from nnwalk.render.blocks import Page
+from nnwalk.spec.widths import is_architecture, read_architecture
+
+
+class Shapes(Result):
+    command = "shapes"
+    fields = ("shapes", "parameter_count")
+
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
+        self.origin = spec.origin
+        widths = spec.widths
+        columns = {"a0": [widths[0], 1]}
+        for number, layer in enumerate(spec.layers, 1):
+            columns[f"W{number}"] = [widths[number], widths[number - 1]]
+            columns |= {
+                f"{stem}{number}": [widths[number], 1] for stem in "bza"[not layer.has_bias :]
+            }
+        columns["y_hat"] = [widths[-1], 1]
+        self.shapes = {
+            name: shape[::-1] if spec.layout == "xW" else shape for name, shape in columns.items()
+        }
+        self.parameter_count = sum(
+            rows * n for name, (rows, n) in columns.items() if name[0] in "Wb"
+        )
+
+    def page(self, style: Style) -> Page:
+        spec = self._spec
+        return [title(spec, "shapes"), *shapes_blocks(self.shapes, spec.depth, spec.layout)]
+
+
+def shapes(spec: SpecLike) -> Shapes:
+    """One sample's shapes and the parameter count, of a spec or of sizes such as "3-4-4-2"."""
+    if isinstance(spec, str) and is_architecture(spec):
+        widths = read_architecture(spec)
+        return Shapes(Spec((Layer(),) * (len(widths) - 1), widths, {}))
+    spec = as_spec(spec)
+    if not all(spec.widths):
+        raise lacking(spec, "the size of a layer is not stated. Give each layer its `W`.")
+    return Shapes(spec)

@@ -1,0 +1,63 @@
+"""Getting a spec in Python, and saying what one lacks for a job."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from nnwalk import files
+from nnwalk.compute.network import Spec
+from nnwalk.errors import InputError
+from nnwalk.spec import load as loading
+from nnwalk.spec import tree
+from nnwalk.spec.build import HINTS, KEYS
+
+SpecLike = Spec | str | os.PathLike[str] | Mapping[str, Any]
+
+
+def _overrides(keys: Mapping[str, Any]) -> dict[str, tree.Node]:
+    return tree.from_python(keys, "override", "usage").fields(KEYS, HINTS)
+
+
+def load(source: str | os.PathLike[str] | Mapping[str, Any], **overrides: Any) -> Spec:
+    """Read a spec from a file or a dict. Keywords replace its keys, as in `input=[30, 20]`."""
+    if isinstance(source, Mapping):
+        return loading.from_dict(source, _overrides(overrides))
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"a spec is a path or a dict, not {type(source).__name__}.")
+    return loading.from_path(source, _overrides(overrides))
+
+
+def bundled(name: str, **overrides: Any) -> Spec:
+    """A spec that comes with nnwalk, such as "salary". Keywords replace its keys."""
+    return loading.from_bundle(name, _overrides(overrides))
+
+
+def save(spec: Spec, path: str | os.PathLike[str]) -> None:
+    """Write a spec as YAML, whole or not at all."""
+    from nnwalk.spec.write import spec_text
+
+    files.write_whole(os.fspath(path), spec_text(spec))
+
+
+def as_spec(source: SpecLike) -> Spec:
+    return source if isinstance(source, Spec) else load(source)
+
+
+def lacking(spec: Spec, problem: str) -> InputError:
+    return InputError(f"{spec.origin.path or 'spec'}: {problem}", "spec")
+
+
+def require(spec: Spec, job: str, *needs: str) -> None:
+    """Refuse a spec that lacks any of: input, target, learning_rate, or a `whole` network."""
+    if "whole" in needs and spec.given:
+        raise lacking(
+            spec, f"{job} runs the whole network, so it cannot start from `given` values."
+        )
+    if "input" in needs and spec.inputs is None:
+        raise lacking(spec, f"{job} needs an input. Add `input: [...]`, or pass --input.")
+    if "target" in needs and spec.targets is None:
+        raise lacking(spec, f"{job} needs a loss, and so a target. Add `target`, or pass --target.")
+    if "learning_rate" in needs and "eta" not in spec.settings:
+        raise lacking(spec, f"{job} needs a learning rate. Add `learning_rate: 0.1`, or pass --lr.")

@@ -1,0 +1,181 @@
+"""`forward`, `backward` and `step`."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nnwalk.api.result import Result, json_array, json_steps, whole_number
+from nnwalk.api.specs import SpecLike, as_spec, lacking, require
+from nnwalk.compute.formulas import Values
+from nnwalk.compute.names import aliases, outside, split
+from nnwalk.compute.network import Spec
+from nnwalk.compute.primitives import is_exact
+from nnwalk.compute.steps import Phase
+from nnwalk.compute.walk import Walk, advance, has_overflowed, is_pencil, walk
+from nnwalk.explain import backward as explain_backward
+from nnwalk.explain import forward as explain_forward
+from nnwalk.explain import pages, update
+from nnwalk.explain.board import Board
+from nnwalk.explain.figures import Style
+from nnwalk.render.blocks import Page
+from nnwalk.spec import tree
+from nnwalk.spec.entries import Entry, Names
+
+MOST_STEPS = 100_000
+# Up to this many updates are each worked on the page; of more, only the last.
+MOST_STEPS_SHOWN = 3
+MOST_ENTRIES_SHOWN = 200
+
+
+def quantities(done: Walk) -> Values:
+    """What a walk reports, by name, in the shapes that users see."""
+    spec = done.spec
+    names = ["a0", *spec.given, *(step.name for step in done.steps)]
+    other_names = {name: alias for alias, name in aliases(spec.depth).items()}
+    found: Values = {}
+    for name in filter(done.values.__contains__, names):
+        array = outside(name, done.values[name], spec)
+        found |= dict.fromkeys([other_names.get(name, name), name], array)
+    return found
+
+
+class Walkthrough(Result):
+    fields = ("values", "exact", "steps")
+
+    def __init__(self, done: Walk, full: bool = False) -> None:
+        self.walk = done
+        self.full = full
+        self.origin = done.spec.origin
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        return {name: json_array(array) for name, array in quantities(self.walk).items()}
+
+    @cached_property
+    def exact(self) -> dict[str, Any]:
+        arrays = quantities(self.walk).items()
+        return {name: array.astype(str).tolist() for name, array in arrays if is_exact(array)}
+
+    @cached_property
+    def steps(self) -> list[dict[str, Any]]:
+        board = Board(self.walk, Style())
+        return json_steps(
+            explain_forward.sections(board)
+            + explain_backward.sections(board)
+            + update.sections(board)
+            + explain_forward.sections(board, "again")
+        )
+
+    def _entry(self, option: str, typed: str) -> tuple[Entry, Any]:
+        spec, values = self.walk.spec, self.walk.values
+        arrays = {name: outside(name, array, spec) for name, array in values.items() if split(name)}
+        shapes = {name: array.shape for name, array in arrays.items()}
+        entry = tree.option(option, typed).read(
+            lambda text: Names(shapes, spec.depth).entry(text, shapes)
+        )
+        return entry, arrays[entry.name]
+
+    def get(self, name: str) -> Any:
+        """One quantity, row or entry: `get("dW1[1,2]")`."""
+        entry, array = self._entry("--get", name)
+        return json_array(array[(*entry.at, ...)])
+
+    def entry_page(self, names: Sequence[str], style: Style) -> Page:
+        board, page = Board(self.walk, style), []
+        for typed in names:
+            (name, at), array = self._entry("--show", typed)
+            if (count := array[(*at, ...)].size) > MOST_ENTRIES_SHOWN:
+                raise tree.option("--show", typed).fault(
+                    f"{typed} has {count:,} entries; the limit is {MOST_ENTRIES_SHOWN}. "
+                    "Name a row or an entry."
+                )
+            places = [at + rest for rest in np.ndindex(array.shape[len(at) :])]
+            page += pages.entry_page(board, name, places)
+        return page
+
+
+class Forward(Walkthrough):
+    command = "forward"
+
+    def page(self, style: Style) -> Page:
+        return pages.forward_page(Board(self.walk, style))
+
+
+class Backward(Walkthrough):
+    command = "backward"
+
+    def page(self, style: Style) -> Page:
+        return pages.backward_page(Board(self.walk, style), self.full)
+
+
+class Update(Walkthrough):
+    command = "step"
+
+    def __init__(self, walks: Sequence[Walk], losses: list[tuple[Any, Any]], full: bool) -> None:
+        super().__init__(walks[-1], full)
+        self._walks = walks
+        self._losses = losses
+
+    @property
+    def new_spec(self) -> Spec:
+        """The spec after the last update, with the optimizer's state and the place in the data."""
+        return advance(self.walk)
+
+    def page(self, style: Style) -> Page:
+        return pages.step_page(
+            [Board(done, style) for done in self._walks], self._losses, self.full
+        )
+
+
+def walked(spec: Spec, until: Phase, job: str) -> Walk:
+    """A walk that has something to show in its last phase, or the reason why not."""
+    if not spec.given:
+        require(spec, job, "input", *["target"] * (until != "forward"))
+    if until == "again":
+        require(spec, job, "learning_rate")
+    done = walk(spec, until)
+    phase = "update" if until == "again" else until
+    if not any(step.phase == phase and step.kind != "slope" for step in done.steps):
+        raise lacking(
+            spec,
+            f"{job} cannot start from what is `given`. "
+            "Add what its next step reads: an input, a layer's W or z, or a target.",
+        )
+    return done
+
+
+def forward(spec: SpecLike) -> Forward:
+    """Work the forward pass."""
+    return Forward(walked(as_spec(spec), "forward", "the forward pass"))
+
+
+def backward(spec: SpecLike, *, full: bool = False) -> Backward:
+    """Work the backward pass. With `full`, the page shows the forward pass too."""
+    return Backward(walked(as_spec(spec), "backward", "the backward pass"), full)
+
+
+def step(spec: SpecLike, steps: int = 1, *, full: bool = False) -> Update:
+    """Update the parameters `steps` times. With `full`, the page shows both passes too."""
+    spec, steps = as_spec(spec), whole_number(steps, "steps", 1, MOST_STEPS)
+    if steps > 1:
+        require(spec, "a second update", "whole")
+    walks: deque[Walk] = deque(maxlen=steps if steps <= MOST_STEPS_SHOWN else 1)
+    losses = []
+    for count in range(1, steps + 1):
+        if walks:
+            spec = advance(walks[-1])
+            if any(map(has_overflowed, spec.parameters.values())):
+                raise lacking(
+                    spec,
+                    f"the numbers overflow at update {count - 1}. Try a smaller learning rate.",
+                )
+            spec = spec if is_pencil(spec) else spec.in_floats()
+        walks.append(done := walked(spec, "again", "an update"))
+        if "L" in done.values and "L_new" in done.values:
+            losses.append((done.values["L"].item(), done.values["L_new"].item()))
+    return Update(list(walks), losses, full)

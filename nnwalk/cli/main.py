@@ -1,0 +1,108 @@
+"""The entry point: it picks the command, and turns errors into exit codes."""
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from nnwalk import __version__
+from nnwalk.cli.options import flattened
+from nnwalk.errors import InputError
+
+# Command → its module, in the order of the help.
+COMMANDS = {
+    "forward": "walks",
+    "backward": "walks",
+    "step": "walks",
+    "gradcheck": "walks",
+    "shapes": "walks",
+    "specs": "specs",
+}
+MISMATCH, BAD_INPUT, BUG, INTERRUPTED = 1, 2, 3, 130
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"nnwalk {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    context: typer.Context,
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
+    """Work a small neural network by hand, set practice problems, and mark the working.
+
+    \b
+    Examples:
+      nnwalk forward salary.yaml
+      nnwalk practice 8 --show-solution
+    """
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def build_app(only: str | None = None) -> typer.Typer:
+    """With `only`, just that command is built, which saves most of Typer's start-up."""
+    # Without markup, since Rich would swallow the brackets of W1[1,1].
+    app = typer.Typer(
+        rich_markup_mode=None,
+        add_completion=only is None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback(invoke_without_command=True)(_root)
+    for name, module in COMMANDS.items():
+        if only in (None, name):
+            command = getattr(import_module(f"nnwalk.cli.{module}"), name)
+            if isinstance(command, typer.Typer):
+                app.add_typer(command, name=name)
+            else:
+                app.command(name)(flattened(command))
+    return app
+
+
+def _report(message: str, source: str, arguments: Sequence[str]) -> int:
+    from nnwalk.cli.output import note
+
+    note(f"Error: {message}")
+    if "--json" in arguments or "--format json" in " ".join(arguments).replace("=", " ").lower():
+        print(json.dumps({"schema": 1, "error": {"source": source, "message": message}}))
+    return BUG if source == "bug" else BAD_INPUT
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and give its exit status."""
+    name = arguments[0] if arguments and arguments[0] in COMMANDS else None
+    try:
+        command = typer.main.get_command(build_app(name))
+        return int(command.main(list(arguments), "nnwalk", standalone_mode=False) or 0)
+    except InputError as error:
+        return _report(str(error), error.source, arguments)
+    except typer.TyperException as error:
+        message = error.format_message() if hasattr(error, "format_message") else str(error)
+        return _report(
+            f"{message} See `nnwalk {name + ' ' if name else ''}--help`.", "usage", arguments
+        )
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    except Exception as error:
+        # Python's own status of 1 would read as a mismatch.
+        if os.environ.get("NNWALK_DEBUG"):
+            raise
+        message = (
+            f"a bug in nnwalk ({error!r}). Set NNWALK_DEBUG=1 to see where, and please report it."
+        )
+        return _report(message, "bug", arguments)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:]))

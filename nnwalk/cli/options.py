@@ -1,0 +1,116 @@
+"""Options that many commands share, each written once as a group."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from nnwalk.compute.network import Spec
+
+SpecName = Annotated[
+    str,
+    Argument(metavar="SPEC", help="A YAML file, a bundled name such as salary, or - for stdin."),
+]
+
+
+def text_option(name: str, metavar: str, help: str) -> Any:
+    return Option(name, metavar=metavar, help=help, show_default=False)
+
+
+LearningRate = Annotated[str | None, text_option("--lr", "ETA", "Use this learning rate.")]
+Given = Annotated[
+    list[str] | None,
+    text_option("--given", "NAME=VALUE", "Start from a known value: 'z1=[7,4,-2]'."),
+]
+
+
+class Changes(NamedTuple):
+    """Overrides of the spec."""
+
+    input: Annotated[str | None, text_option("--input", "X", "Use this input: 30,20.")] = None
+    target: Annotated[str | None, text_option("--target", "Y", "Use this target.")] = None
+    class_: Annotated[str | None, text_option("--class", "N", "Use this true class, from 1.")] = (
+        None
+    )
+    set_: Annotated[
+        list[str] | None, text_option("--set", "NAME=VALUE", "Change a parameter: 'W1[1,1]=2'.")
+    ] = None
+
+    def load(self, name: str, given: list[str] | None = None, **keys: tuple[str, Any]) -> "Spec":
+        """`keys` are more overrides, each as (option, value): `learning_rate=("--lr", lr)`."""
+        from nnwalk.cli.output import note
+        from nnwalk.spec import load, tree
+
+        keys |= {
+            "input": ("--input", self.input),
+            "target": ("--target", self.target),
+            "class": ("--class", self.class_),
+        }
+        overrides = {
+            key: tree.option(option, str(value))
+            for key, (option, value) in keys.items()
+            if value is not None
+        }
+        if given:
+            overrides["given"] = load.assignments("--given", given)
+        spec = load.from_argument(name, overrides)
+        if spec.origin.bundled:
+            note(f"Using the bundled {spec.origin.path}.")
+        return (
+            load.with_parameters(spec, load.assignments("--set", self.set_)) if self.set_ else spec
+        )
+
+
+class Output(NamedTuple):
+    """How and where the result is written."""
+
+    decimals: Annotated[
+        int,
+        Option("--decimals", metavar="N", min=0, max=15, help="Places shown for rounded numbers."),
+    ] = 4
+    fractions: Annotated[bool, Option("--fractions", help="Show exact values as fractions.")] = (
+        False
+    )
+    brief: Annotated[bool, Option("--brief", help="Show results without the working.")] = False
+    ascii: Annotated[bool, Option("--ascii", help="Use plain ASCII.")] = False
+    format: Annotated[
+        str | None, text_option("--format", "FORMAT", "text, json, markdown, latex, html or pdf.")
+    ] = None
+    json: Annotated[bool, Option("--json", help="The same as --format json.")] = False
+    output: Annotated[
+        str | None,
+        Option(
+            "-o",
+            "--output",
+            metavar="FILE",
+            help="Write to a file; its extension picks the format.",
+        ),
+    ] = None
+    get: Annotated[str | None, text_option("--get", "NAME", "Print one value as bare JSON.")] = None
+
+
+def flattened(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Let a command take a group of options as one parameter, typed as the group's NamedTuple."""
+    groups, parameters = {}, []
+    for parameter in inspect.signature(command).parameters.values():
+        members = [parameter]
+        if hasattr(parameter.annotation, "_fields"):
+            groups[parameter.name] = parameter.annotation
+            members = list(inspect.signature(parameter.annotation).parameters.values())
+        parameters += [member.replace(kind=member.KEYWORD_ONLY) for member in members]
+    # A command's own options come first in its help.
+    shared = [field for group in groups.values() for field in group._fields]
+    parameters.sort(key=lambda parameter: parameter.name in shared)
+
+    @wraps(command)
+    def flat(**values: Any) -> Any:
+        for name, group in groups.items():
+            values[name] = group(*(values.pop(field) for field in group._fields))
+        return command(**values)
+
+    flat.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    flat.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return flat

@@ -1,0 +1,105 @@
+"""Writing results to standard output or a file, and everything else to standard error."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import sys
+from typing import TYPE_CHECKING
+
+from nnwalk import files
+from nnwalk.errors import InputError
+from nnwalk.render import formats
+from nnwalk.render.plain import Plain, printable
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TextIO
+
+    from nnwalk.api.result import Result
+    from nnwalk.cli.options import Output
+    from nnwalk.explain.figures import Style
+    from nnwalk.render.blocks import Page
+
+
+def _is_unicode(stream: TextIO) -> bool:
+    return (stream.encoding or "").lower().startswith("utf")
+
+
+def note(message: str) -> None:
+    print(Plain(not _is_unicode(sys.stderr)).text(message), file=sys.stderr)
+
+
+def write(content: str | bytes, path: str | None = None) -> None:
+    """To a file, or to standard output. A reader that has gone, as after `| head`, is no fault."""
+    if path not in (None, "-"):
+        files.write_whole(str(path), content)
+        note(f"Wrote {path}.")
+        return
+    try:
+        if isinstance(content, bytes):
+            sys.stdout.buffer.write(content)
+        else:
+            sys.stdout.write(content)
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"cannot write the result ({error.strerror}).") from None
+
+
+def chosen_format(output: Output) -> str:
+    from nnwalk.spec import tree
+
+    if output.format:
+        named = tree.option("--format", output.format).choice(
+            formats.FORMATS, md="markdown", tex="latex"
+        )
+        if output.json and named != "json":
+            raise InputError(f"--json and --format {named} disagree. Keep one.")
+        return named
+    extension = os.path.splitext(output.output or "")[1].lower()
+    if output.json or not extension:
+        return "json" if output.json else "text"
+    if extension not in formats.EXTENSIONS:
+        known = ", ".join(formats.EXTENSIONS)
+        raise InputError(
+            f"-o: '{printable(extension)}' names no format. Use one of {known}, or add --format."
+        )
+    return formats.EXTENSIONS[extension]
+
+
+def show_page(page: Page, output: Output) -> None:
+    format, path = chosen_format(output), None if output.output == "-" else output.output
+    if format != "text" or path:
+        if format == "pdf" and not path and sys.stdout.isatty():
+            raise InputError("a PDF cannot be shown here. Add -o FILE.pdf.")
+        content = formats.render(page, format, ascii=output.ascii)
+        write(content.encode("utf-8") if isinstance(content, str) else content, path)
+        return
+
+    from nnwalk.render.terminal import Terminal
+
+    terminal = Terminal(
+        shutil.get_terminal_size().columns, output.ascii or not _is_unicode(sys.stdout)
+    )
+    if (sys.stdout.isatty() or os.environ.get("FORCE_COLOR")) and not os.environ.get("NO_COLOR"):
+        from rich.console import Console
+
+        Console().print(terminal.rich(page), soft_wrap=True)
+    else:
+        write(terminal.text(page))
+
+
+def show(result: Result, output: Output, page: Callable[[Style], Page] | None = None) -> None:
+    """`page` stands in for the result's own."""
+    from nnwalk.explain.figures import Style
+
+    if output.get:
+        write(json.dumps(result.get(output.get), allow_nan=False) + "\n", output.output)
+    elif chosen_format(output) == "json":
+        write(result.to_json() + "\n", output.output)
+    else:
+        style = Style(output.decimals, output.fractions, output.brief)
+        show_page((page or result.page)(style), output)

@@ -1,0 +1,54 @@
+"""Timing side by side. Each bench_*.py has a `rows()` that yields Row."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+NNWALK = str(Path(sys.executable).with_name("nnwalk"))
+
+
+class Row(NamedTuple):
+    work: str
+    seconds: float
+    peer: str = ""
+    peer_seconds: float | None = None
+    megabytes: float | None = None
+
+
+def fastest(*jobs, repeats=5):
+    """Each job's best time in seconds. They take turns, so that drift hits all alike."""
+    best = [float("inf")] * len(jobs)
+    for _ in range(repeats):
+        for place, job in enumerate(jobs):
+            start = time.perf_counter()
+            job()
+            best[place] = min(best[place], time.perf_counter() - start)
+    return best
+
+
+class Process:
+    """A job that runs a whole process, and keeps its peak memory."""
+
+    # A child's peak counts its parent's size at the fork, so a small process starts it.
+    LAUNCHER = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+    )
+
+    def __init__(self, *words, cwd=None):
+        self.words, self.cwd = [os.fspath(word) for word in words], cwd
+
+    def __call__(self):
+        done = subprocess.run(
+            self.words, cwd=self.cwd, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        )
+        if done.returncode not in (0, 1) or b"Traceback" in done.stderr:
+            raise RuntimeError(f"{self.words} failed: {done.stderr.decode()}")
+
+    def megabytes(self):
+        launch = [sys.executable, "-S", "-c", self.LAUNCHER, *self.words]
+        return float(subprocess.check_output(launch, cwd=self.cwd))

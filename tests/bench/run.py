@@ -1,0 +1,35 @@
+"""Run every benchmark, or those named: python tests/bench/run.py [startup train …]"""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+
+
+def duration(seconds):
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+
+
+def main(wanted):
+    found = [
+        path.stem[len("bench_") :] for path in sorted(Path(__file__).parent.glob("bench_*.py"))
+    ]
+    for name in wanted or found:
+        print(f"\n### {name}\n")
+        print("| Work | nnwalk | Peak memory | Peer | Peer's time | Speed-up |")
+        print("|---|---|---|---|---|---|")
+        for row in import_module(f"bench_{name}").rows():
+            memory = f"{row.megabytes:.0f} MB" if row.megabytes else ""
+            peer = ["", "", ""]
+            if row.peer:
+                peer = [
+                    row.peer,
+                    duration(row.peer_seconds),
+                    f"{row.peer_seconds / row.seconds:.2f}×",
+                ]
+            print(
+                "|", " | ".join([row.work, duration(row.seconds), memory, *peer]), "|", flush=True
+            )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
