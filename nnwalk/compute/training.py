@@ -1,0 +1,146 @@
+"""Many updates in a row: the steps of a walk, less those that training does not read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from nnwalk.compute.formulas import Values
+from nnwalk.compute.network import Spec
+from nnwalk.compute.primitives import Array, as_floats
+from nnwalk.compute.steps import Step
+from nnwalk.compute.walk import is_pencil, run, starting_values, steps_for
+
+
+def needed(steps: Sequence[Step], wanted: Iterable[str]) -> list[Step]:
+    """The steps that lead to the wanted names."""
+    names, kept = set(wanted), []
+    for step in reversed(steps):
+        if step.name in names:
+            names.update(step.rule.reads)
+            kept.append(step)
+    return kept[::-1]
+
+
+def over_all_data(spec: Spec) -> Spec:
+    """Without mini-batches. Updates of one sample need no `reduction`; their loss is the mean."""
+    return replace(spec, batch_size=None, next_sample=0, reduction=spec.reduction or "mean")
+
+
+class Trainer:
+    """Steps a spec that has inputs, targets and a learning rate, exactly as `step` would.
+
+    `only` maps parameters to masks of the entries that may move; all others stay.
+    An overflow raises nothing: it shows as a loss that is not finite.
+    """
+
+    def __init__(self, spec: Spec, only: Mapping[str, Array] | None = None) -> None:
+        self.steps_done = 0
+        self._start = spec
+        self._pencil = is_pencil(spec)
+        self._in_batches = spec.samples_per_update < spec.sample_count
+        self._masks = {name: mask for name, mask in (only or {}).items() if not mask.all()}
+        moving = [name for name in only or spec.parameters if name not in spec.frozen]
+        self._memory = [letter + name for letter in spec.optimizer.memory for name in moving]
+        self._renewed = [(name, f"{name}_new") for name in (*moving, *self._memory)]
+
+        whole = over_all_data(spec)
+        self._all = starting_values(whole, self._pencil)
+        self._all["y"] = np.ascontiguousarray(self._all["y"])
+        self._scoring = needed(steps_for(whole, self._all, "forward"), ("y_hat", "L"))
+        self._is_scored = False
+        # With no mini-batches, the pass that gave the loss is also the update's forward pass.
+        self._batch = starting_values(spec, self._pencil) if self._in_batches else self._all
+        steps = needed(steps_for(spec, self._batch, "update"), dict(self._renewed).values())
+        self._update = [step for step in steps if self._in_batches or step not in self._scoring]
+
+    @property
+    def values(self) -> Values:
+        """The forward pass over all the data as things stand: W1, z1, a1, …, y_hat and L."""
+        if not self._is_scored:
+            run(self._scoring, self._all)
+            self._is_scored = True
+        return self._all
+
+    @property
+    def loss(self) -> Any:
+        """Over all the data: a pencil number while the run is worked in pencil, then a float."""
+        return self.values["L"].item()
+
+    @property
+    def spec(self) -> Spec:
+        """The network as it stands, with the optimizer's state and the place in the data."""
+        start = self._start
+        if not self.steps_done:
+            return start
+        return replace(
+            start,
+            parameters={name: self._all[name] for name in start.parameters},
+            memory={name: self._all[name] for name in self._memory},
+            updates_done=start.updates_done + self.steps_done,
+            next_sample=self._next_sample(),
+        )
+
+    def step(self, count: int = 1) -> None:
+        for _ in range(count):
+            values = run(self._update, self._next_batch() if self._in_batches else self.values)
+            for name, mask in self._masks.items():
+                values[f"{name}_new"] = np.where(mask, values[f"{name}_new"], values[name])
+            for name, new in self._renewed:
+                self._all[name] = values[name] = values[new]
+            if self._memory:
+                values["t"] = values["t"] + 1
+            self.steps_done += 1
+            self._is_scored = False
+            if self._pencil and not is_pencil(self.spec):
+                self._go_over_to_floats()
+
+    def _next_sample(self) -> int:
+        start = self._start
+        return (start.next_sample + self.steps_done * start.samples_per_update) % start.sample_count
+
+    def _next_batch(self) -> Values:
+        places = self._next_sample() + np.arange(self._start.samples_per_update)
+        places %= self._start.sample_count
+        for name in ("a0", "y"):
+            self._batch[name] = self._all[name][:, places]
+        return self._batch
+
+    def _go_over_to_floats(self) -> None:
+        self._pencil = False
+        self._start = self._start.in_floats()
+        for values in (self._all, self._batch):
+            values |= {name: as_floats(array) for name, array in values.items()}
+
+
+def accuracy(spec: Spec, y_hat: Array, y: Array) -> float | None:
+    """The share of samples whose class is right, or None if the network is no classifier."""
+    y_hat, y = as_floats(y_hat), as_floats(y)
+    head = spec.layers[-1].activation.name
+    if head == "softmax" or spec.loss.name == "hinge":
+        return float(np.mean(y_hat.argmax(axis=0) == y.argmax(axis=0)))
+    if head == "sigmoid" and np.isin(y, (-1, 0, 1)).all():
+        return float(np.mean(((y_hat > 0.5) == (y > 0)).all(axis=0)))
+    return None
+
+
+def with_rate(spec: Spec, rate: Fraction) -> Spec:
+    return replace(spec, settings={**spec.settings, "eta": rate})
+
+
+def with_scaled_inputs(spec: Spec, divisors: Array) -> Spec:
+    """Divide each input, and multiply its column of W1 to match, so that the guess is unchanged."""
+
+    def typed_like(array: Array) -> Array:
+        return divisors if array.dtype.hasobject else as_floats(divisors)
+
+    W1, inputs = spec.parameters["W1"], spec.inputs
+    return replace(
+        spec,
+        inputs=inputs / typed_like(inputs)[:, None],
+        parameters=spec.parameters | {"W1": W1 * typed_like(W1)},
+    )
