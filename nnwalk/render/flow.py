@@ -14,6 +14,8 @@ from nnwalk.render.plain import Plain
 
 # A piece of an equation: one line of text, or the several lines of a matrix.
 Box = list[str]
+# Pieces of one line, each with its Rich style.
+Spans = list[tuple[str, str]]
 
 _BREAKS = (r" (?=[=≈←→] |~= |<- |-> )", r"(?<=,) | (?=[-+−] )", r" |(?<=\))(?=\()|(?<=/)")
 

@@ -60,6 +60,8 @@ _ASCII = str.maketrans(
         "│": "|",
         "─": "-",
         "━": "=",
+        "↓": "v",
+        **dict.fromkeys("┌┐┬└┘┴├┤┼", "+"),
     }
 )
 # Users' text must not move the cursor or recolour the terminal.

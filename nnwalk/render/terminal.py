@@ -9,24 +9,24 @@ from typing import TYPE_CHECKING
 from nnwalk.render import flow
 from nnwalk.render.blocks import (
     Block,
+    Chart,
     Code,
+    Diagram,
     Equation,
     Heading,
     Matrix,
     Page,
     Paragraph,
+    Space,
     Table,
     Title,
     Working,
 )
-from nnwalk.render.flow import pad, width_of
+from nnwalk.render.flow import Spans, pad, width_of
 from nnwalk.render.plain import Plain
 
 if TYPE_CHECKING:
     from rich.text import Text
-
-# Pieces of one line, each with its Rich style.
-Spans = list[tuple[str, str]]
 
 STYLES = {
     "": "",
@@ -61,6 +61,8 @@ class Terminal:
         return Text("\n").join(Text.assemble(*line) for line in self.lines(page))
 
     def lines(self, page: Page) -> Iterator[Spans]:
+        # A screen needs no room to write.
+        page = [block for block in page if not isinstance(block, Space)]
         for before, block in zip([None, *page], page, strict=False):
             if before is not None and _set_apart(before, block):
                 yield []
@@ -87,6 +89,15 @@ class Terminal:
             case Code():
                 lines = [INDENT + self.plain.text(line) for line in block.text.splitlines()]
                 yield from _indented(lines, "cyan")
+            case Chart() | Diagram():
+                yield from self._picture(block)
+
+    def _picture(self, block: Chart | Diagram) -> Iterator[Spans]:
+        from nnwalk.render.sketches import chart_lines, diagram_lines
+
+        if isinstance(block, Diagram):
+            return _indented(diagram_lines(block, self.room, self.plain), "")
+        return ([(INDENT, ""), *line] for line in chart_lines(block, self.room, self.plain))
 
     def _heading(self, heading: Heading) -> Iterator[Spans]:
         colour = STYLES[heading.tone]
@@ -193,7 +204,7 @@ def _indented(lines: list[str], style: str) -> Iterator[Spans]:
 def _is_tall(block: Block) -> bool:
     if isinstance(block, Equation):
         return any(isinstance(node, Matrix) and len(node.rows) > 1 for node in block.math)
-    return isinstance(block, Table)
+    return isinstance(block, Table | Chart | Diagram)
 
 
 def _set_apart(before: Block, block: Block) -> bool:
