@@ -1,0 +1,246 @@
+"""What a template's variants keep, and one draw of new numbers that keeps it.
+
+Most networks drawn blindly have a dead layer or a saturated unit. So the layers are drawn in
+order, and each neuron is chosen from a pool for the z that it gives.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from fractions import Fraction
+from math import prod
+
+import numpy as np
+
+from nnwalk.compute.chance import Chance
+from nnwalk.compute.formulas import Values
+from nnwalk.compute.names import output_of, parts
+from nnwalk.compute.network import Origin, Spec
+from nnwalk.compute.primitives import Array, as_floats
+from nnwalk.compute.steps import Step
+from nnwalk.compute.walk import run, samples_of, starting_values, steps_for
+from nnwalk.problems.grids import Grid, exactly, pick_from, rescaled, round_step
+
+# Past these sizes of z a bend is flat, and its blame rounds to nothing.
+UNSATURATED = {"sigmoid": 3, "tanh": 2, "softmax": 2, "softplus": 4}
+# The open interval that a bend's output lies in.
+_OUTPUTS = {"sigmoid": (0, 1), "softmax": (0, 1), "tanh": (-1, 1), "softplus": (0, np.inf)}
+SMALL_Z = 9
+# Inputs and targets from this size up are measurements, and stay near the template's.
+MEASURED = 10
+# A template with fewer possible variants than this draws from finer grids.
+ENOUGH_CHOICE = 100_000
+POOL_PER_NEURON = 12
+
+
+class Unfit(Exception):
+    """A draw that will not do. The message is what it lacks."""
+
+
+def tidy(floats: Array) -> Array:
+    """Without the last digits, which differ between machines and must not sway a choice."""
+    return np.round(floats, 9)
+
+
+def _are_labels(array: Array) -> bool:
+    return bool(np.isin(as_floats(array), (0, 1)).all())
+
+
+class Recipe:
+    def __init__(self, template: Spec) -> None:
+        self.template = template
+        self.start = starting_values(template, pencil=False)
+        self.steps = steps_for(template, self.start)
+        self.values = run(self.steps, dict(self.start))
+        self.options = {name: grid.options() for name, grid in self._grids().items()}
+        # For each layer with a kink, on how many samples each of its neurons sleeps.
+        self.sleeps = {
+            number: self._sleeps(number)
+            for number, layer in enumerate(template.layers, 1)
+            if layer.activation.has_kink and self._stored(number) is not None
+        }
+
+    def _grids(self) -> dict[str, Grid]:
+        spec = self.template
+        signed = any((array < 0).any() or not array.any() for array in spec.parameters.values())
+        grids = {name: Grid.like(array, signed) for name, array in spec.parameters.items()}
+        grids |= {name: Grid.like(array, signed=True) for name, array in spec.given.items()}
+        if spec.inputs is not None:
+            grids["a0"] = Grid.like(spec.inputs)
+        choice = prod(len(grid.options()) ** self.start[name].size for name, grid in grids.items())
+        if choice < ENOUGH_CHOICE:
+            grids = {name: grid.finer() for name, grid in grids.items()}
+        if spec.targets is not None:
+            grid = Grid.like(spec.targets)
+            step = round_step(grid.top / 10) if grid.top >= MEASURED else grid.step
+            if spec.layers[-1].activation.name in ("sigmoid", "tanh", "softmax"):
+                step = min(step, Fraction(1, 10))
+            grids["y"] = grid._replace(step=step, top=grid.top * Fraction(3, 2))
+        return grids
+
+    def _stored(self, layer: int) -> Array | None:
+        return self.values.get(f"z{layer}", self.values.get(output_of(layer, self.template.depth)))
+
+    def _sleeps(self, layer: int) -> list[int]:
+        asleep = ~(np.asarray(self._stored(layer)) > 0)
+        counts = [int(count) for count in asleep.sum(axis=1)]
+        # A layer that is all asleep would leave no gradient to find.
+        return [0, *counts[1:]] if asleep.all() else counts
+
+    def _wanted_sleeps(self, layer: int, chance: Chance) -> list[int]:
+        # When single entries are asked, everyone's must belong to a neuron in the same state.
+        by_entry = any("[" in name for name in self.template.marking.ask or ())
+        return self.sleeps[layer] if by_entry else chance.shuffled(self.sleeps[layer])
+
+    def draw(self, chance: Chance) -> tuple[Spec, Values]:
+        """A variant, and its walk in float64."""
+        template = self.template
+        inputs = None if template.inputs is None else self._inputs(chance)
+        given = {name: self._given(name, chance) for name in template.given}
+        parameters = {
+            name: pick_from(self.options[name], chance, *array.shape)
+            for name, array in template.parameters.items()
+        }
+        values = self.start | {name: as_floats(x) for name, x in (given | parameters).items()}
+        if inputs is not None:
+            values["a0"] = as_floats(inputs[:, samples_of(template)])
+
+        layers = 0
+        for step in self.steps:
+            if step.phase != "forward" or step.kind not in ("mix", "bend", "copy"):
+                break
+            if step.kind == "mix":
+                parameters |= (chosen := self._neurons(step, values, chance))
+                values |= {name: as_floats(array) for name, array in chosen.items()}
+            run([step], values, settling=False)
+            layers += 1
+
+        targets = None
+        if template.targets is not None:
+            targets = self._targets(values.get("y_hat"), chance)
+            values["y"] = as_floats(targets[:, samples_of(template)])
+        variant = replace(
+            template,
+            parameters=parameters,
+            inputs=inputs,
+            targets=targets,
+            given=given,
+            origin=Origin(),
+        )
+        return variant, run(self.steps[layers:], values, settling=False)
+
+    @property
+    def _is_truth_table(self) -> bool:
+        spec = self.template
+        return spec.sample_count > 1 and spec.inputs is not None and _are_labels(spec.inputs)
+
+    def _inputs(self, chance: Chance) -> Array:
+        inputs = exactly(self.template.inputs)
+        if self._is_truth_table:
+            return inputs
+        if np.abs(self.start["a0"]).max() >= MEASURED:
+            return rescaled(inputs, chance)
+        drawn = pick_from(self.options["a0"], chance, *inputs.shape)
+        if inputs.size > 1 and len(set(drawn.flat)) == 1:
+            raise Unfit("has inputs that can be told apart")
+        return drawn
+
+    def _given(self, name: str, chance: Chance) -> Array:
+        spec, shape = self.template, self.template.given[name].shape
+        options, layer = self.options[name], parts(name).layer or spec.depth
+        bend = spec.layer(layer).activation.name
+        if name.startswith("d"):
+            return pick_from(options, chance, *shape)
+        if name.startswith("z"):
+            options = options[abs(options) <= UNSATURATED.get(bend, np.inf)]
+        elif bend == "softmax":
+            return _shares(chance, *shape)
+        elif bend in _OUTPUTS:
+            tenths = Grid(Fraction(1, 10), max(max(options), Fraction(1))).options()
+            options = tenths[(tenths > _OUTPUTS[bend][0]) & (tenths < _OUTPUTS[bend][1])]
+        if not len(options):
+            raise Unfit("is free of saturated units")
+        drawn = pick_from(options, chance, *shape)
+        if layer not in self.sleeps:
+            return drawn
+        asleep = 0 if bend == "relu" and not name.startswith("z") else -1
+        signs = [
+            chance.shuffled([asleep] * count + [1] * (shape[1] - count))
+            for count in self._wanted_sleeps(layer, chance)
+        ]
+        return abs(drawn) * np.array(signs, dtype=object)
+
+    def _neurons(self, mix: Step, values: Values, chance: Chance) -> Values:
+        """One layer's W and b."""
+        spec, layer = self.template, mix.layer
+        bend, width = spec.layer(layer).activation.name, spec.widths[layer]
+        size = POOL_PER_NEURON * (width + 1)
+        pool = {
+            name: pick_from(self.options[name], chance, size, array.shape[1])
+            for name, array in spec.parameters.items()
+            if name in mix.rule.reads
+        }
+        z = tidy(mix.rule(values | {name: as_floats(array) for name, array in pool.items()}))
+        usual = float(tidy(np.abs(self.values[mix.name]).max()))
+        largest = UNSATURATED.get(bend, max(SMALL_Z, 1.5 * usual))
+        smallest = min(0.05, usual / 10) or 0.05
+        fits = ((np.abs(z) >= smallest) & (np.abs(z) <= largest)).all(axis=1)
+
+        sleeps, rows = (z < 0).sum(axis=1), []
+        for wanted in self._wanted_sleeps(layer, chance) if layer in self.sleeps else [-1] * width:
+            suitable = np.flatnonzero(fits if wanted < 0 else fits & (sleeps == wanted))
+            if not suitable.size:
+                raise Unfit(
+                    "is free of saturated units"
+                    if bend in UNSATURATED
+                    else "has small z, none of them 0, and as many sleeping neurons"
+                )
+            rows.append(row := suitable[0])
+            fits[row] = False
+            if width <= 4:
+                fits &= (z != z[row]).any(axis=1)  # Twins would hide a mix-up of rows.
+        return {name: array[rows] for name, array in pool.items()}
+
+    def _targets(self, y_hat: Array | None, chance: Chance) -> Array:
+        spec = self.template
+        targets, bend = exactly(spec.targets), spec.layers[-1].activation.name
+        outputs, count = targets.shape
+        if self._is_truth_table:
+            return targets
+        if spec.loss.name == "hinge" or bend == "softmax":
+            return np.array([chance.shuffled(list(column)) for column in targets.T]).T
+        if spec.loss.name == "logistic" or (bend == "sigmoid" and _are_labels(targets)):
+            if count > 1:
+                return targets[:, chance.shuffled(range(count))]
+            labels = np.array([Fraction(-1 if spec.loss.name == "logistic" else 0), Fraction(1)])
+            return pick_from(labels, chance, outputs, 1)
+
+        options = self.options["y"]
+        sizes = as_floats(options)
+        lowest, highest = _OUTPUTS.get(bend, (-np.inf, np.inf))
+        allowed = (sizes > lowest) & (sizes < highest)
+        if (least := np.abs(self.start["y"]).min()) >= MEASURED:
+            allowed &= np.abs(sizes) >= least / 2
+        drawn = pick_from(options[allowed] if allowed.any() else options, chance, outputs, count)
+        if y_hat is None:
+            return drawn
+        # About as far from the prediction as the template's target is from its own.
+        usual = np.abs(self.values["y_hat"] - self.start["y"]).max()
+        reach = tidy(max(2 * usual, 4 * np.abs(sizes).min()))
+        for place, sample in enumerate(samples_of(spec)):
+            for output in range(outputs):
+                error = tidy(np.abs(sizes - y_hat[output, place]))
+                near = options[allowed & (error >= reach / 8) & (error <= reach)]
+                if not near.size:
+                    raise Unfit("predicts anything near a target of the same size")
+                drawn[output, sample] = chance.choice(near)
+        return drawn
+
+
+def _shares(chance: Chance, outputs: int, samples: int) -> Array:
+    """Columns of positive numbers that add up to 1."""
+    whole = 10 if outputs < 5 else 100 if outputs < 50 else 1000
+    cuts = [
+        [0, *sorted(chance.shuffled(range(1, whole))[: outputs - 1]), whole] for _ in range(samples)
+    ]
+    return np.diff(np.array(cuts, dtype=object)).T * Fraction(1, whole)

@@ -1,0 +1,159 @@
+"""Variants of a spec: new numbers, workable by hand, and each as hard as the next."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import count, islice
+
+import numpy as np
+
+from nnwalk.compute.chance import Chance
+from nnwalk.compute.formulas import Values
+from nnwalk.compute.names import output_of
+from nnwalk.compute.network import Spec
+from nnwalk.errors import InputError
+from nnwalk.problems.recipe import Recipe, Unfit, tidy
+
+MOST_PARAMETERS = 300
+MOST_SAMPLES = 24
+# Draws that learn what a template's variants can do, and how many sound ones are enough.
+TRIAL_DRAWS = 500
+TRIAL_VARIANTS = 20
+MOST_DRAWS = 5_000
+SMALLEST_GRADIENT = 0.01
+LOWERS_THE_LOSS = "has an update that lowers the loss"
+_ADVICE = {
+    LOWERS_THE_LOSS: "Try a smaller learning rate.",
+    "is new": "Give it more numbers, or more digits.",
+}
+
+
+def hidden_slips(spec: Spec) -> list[str]:
+    return []
+
+
+def refusal(spec: Spec, problem: str) -> InputError:
+    return InputError(f"{spec.origin.path or 'spec'}: {problem}", "spec")
+
+
+def check_size(parameters: int, samples: int = 1) -> str | None:
+    """Why a network of this size cannot be worked by hand, if it cannot."""
+    if parameters > MOST_PARAMETERS:
+        return f"it has {parameters:,} parameters; the limit for work by hand is {MOST_PARAMETERS}."
+    if samples > MOST_SAMPLES:
+        return f"it has {samples:,} samples; the limit for work by hand is {MOST_SAMPLES}."
+    return None
+
+
+def _check_template(spec: Spec) -> None:
+    size = max(spec.parameter_count, *spec.widths, *(x.size for x in spec.given.values()))
+    if problem := check_size(size, spec.sample_count):
+        raise refusal(spec, f"{problem} Start from a smaller spec.")
+    if spec.inputs is None and not spec.given:
+        raise refusal(spec, "a variant needs an input. Add `input: [...]`.")
+    for layer in range(1, spec.depth + 1):
+        stored = (f"z{layer}", output_of(layer, spec.depth), f"slope{layer}")
+        if len(both := [name for name in stored if name in spec.given]) > 1 or stored[2] in both:
+            raise refusal(
+                spec, f"`given` has {both[-1]}, which follows from z{layer}. Give z{layer} alone."
+            )
+
+
+def _check_walk(recipe: Recipe, values: Values) -> None:
+    spec = recipe.template
+    for step in recipe.steps:
+        value = values[step.name]
+        if step.kind == "mix" and not tidy(value).all():
+            raise Unfit("is free of a z of 0")
+        if step.kind in ("dW", "db", "unbend", "seed"):
+            usual = float(np.abs(recipe.values[step.name]).max())
+            least = min(SMALLEST_GRADIENT, usual / 2) if usual > 1e-9 else SMALLEST_GRADIENT
+            if not tidy(np.abs(value).max() / least) >= 1:
+                raise Unfit("has gradients that are clear of 0")
+        if step.kind == "da" and step.layer > 1 and not tidy(value).any(axis=1).all():
+            raise Unfit("sends some blame to every neuron")
+    if spec.loss.name == "hinge" and "L" in values:
+        true_score = (values["y"] * values["y_hat"]).sum(axis=0)
+        if not tidy(values["y_hat"] - true_score + 1).all():
+            raise Unfit("is clear of the hinge's kink")
+    moves = any(step.kind == "update" for step in recipe.steps)
+    if moves and "L" in values and "L_new" in values:
+        with np.errstate(all="ignore"):
+            if not tidy(values["L_new"] / values["L"]).item() < 1:
+                raise Unfit(LOWERS_THE_LOSS)
+
+
+def _numbers(spec: Spec) -> tuple[object, ...]:
+    arrays = (*spec.parameters.values(), *spec.given.values(), spec.inputs, spec.targets)
+    return tuple(float(x) for array in arrays if array is not None for x in array.flat)
+
+
+class Variants:
+    """The variants of one recipe."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+        # Some slips cannot show in a given shape, such as a transposed W of one number. A trial,
+        # the same for every seed, finds the fewest that a variant must hide.
+        faults: Counter[str] = Counter()
+        trial = (self._sound(chance, faults) for chance in [Chance("trial")] * TRIAL_DRAWS)
+        hidden = []
+        for variant in islice(filter(None, trial), TRIAL_VARIANTS):
+            hidden.append(set(hidden_slips(variant)))
+            if not hidden[-1]:
+                break
+        if not hidden:
+            raise self._none(faults)
+        self.always_hidden = min(hidden, key=len)
+
+    def _none(self, faults: Counter[str]) -> InputError:
+        # The last hurdles say the most, since a draw that reaches them has passed all the others.
+        lack = next((fault for fault in reversed(_ADVICE) if fault in faults), None)
+        lack = lack or faults.most_common(1)[0][0]
+        advice = _ADVICE.get(lack, "Start from smaller numbers or a smaller network.")
+        return refusal(self.recipe.template, f"found no variant that {lack}. {advice}")
+
+    def _sound(self, chance: Chance, faults: Counter[str]) -> Spec | None:
+        try:
+            with np.errstate(all="ignore"):
+                variant, values = self.recipe.draw(chance)
+                _check_walk(self.recipe, values)
+        except Unfit as fault:
+            faults[str(fault)] += 1
+            return None
+        return variant
+
+    def stream(self, *seed: str | int) -> Iterator[Spec]:
+        chance, seen = Chance("variant", *seed), {_numbers(self.recipe.template)}
+        for _ in count():
+            faults: Counter[str] = Counter()
+            while faults.total() < MOST_DRAWS:
+                if (variant := self._sound(chance, faults)) is None:
+                    continue
+                if (numbers := _numbers(variant)) in seen:
+                    faults["is new"] += 1
+                    continue
+                seen.add(numbers)
+                if self.always_hidden.issuperset(hidden_slips(variant)):
+                    yield variant
+                    break
+                faults["shows every common slip"] += 1
+            else:
+                raise self._none(faults)
+
+
+@lru_cache(maxsize=32)
+def _variants_of(spec: Spec) -> Variants:
+    _check_template(spec)
+    return Variants(Recipe(spec))
+
+
+def variants_like(spec: Spec, *seed: str | int) -> Iterator[Spec]:
+    """Specs of the template's shape and style with new numbers, none of them twice.
+
+    The same seed gives the same stream. Pass the same Spec object each time, since what is
+    learnt about a template is kept. Raises InputError if there are none, or none left.
+    """
+    return _variants_of(spec).stream(*seed)
