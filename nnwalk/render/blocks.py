@@ -51,6 +51,8 @@ class Group(NamedTuple):
 
 class Matrix(NamedTuple):
     rows: list[list[Math]]
+    # Which columns these are, when a renderer has split a wide matrix.
+    caption: str = ""
 
 
 Node: TypeAlias = "str | Num | Sym | Word | Frac | Power | Group | Matrix"
@@ -146,3 +148,8 @@ Block: TypeAlias = (
     "Title | Heading | Paragraph | Equation | Working | Table | Code | Chart | Diagram | Space"
 )
 Page: TypeAlias = "list[Block]"
+
+
+def title_of(page: Page) -> str:
+    """For a window's tab or a PDF's properties."""
+    return next((block.text for block in page if isinstance(block, Title)), "nnwalk")

@@ -2,13 +2,35 @@
 
 from __future__ import annotations
 
+from importlib import import_module
+
+from nnwalk.extras import needs
 from nnwalk.render.blocks import Page
 
-EXTENSIONS = {".txt": "text", ".json": "json"}
-FORMATS = tuple(dict.fromkeys(EXTENSIONS.values()))
+SUFFIXES = {
+    "text": ".txt",
+    "json": ".json",
+    "markdown": ".md",
+    "latex": ".tex",
+    "html": ".html",
+    "pdf": ".pdf",
+}
+FORMATS = tuple(SUFFIXES)
+EXTENSIONS = {suffix: name for name, suffix in SUFFIXES.items()}
+EXTENSIONS |= {".markdown": "markdown", ".htm": "html"}
+
+
+def require(format: str) -> None:
+    """Refuse a format whose extra is absent, before any work is done."""
+    if format == "pdf":
+        needs("typst", "pdf")
 
 
 def render(page: Page, format: str, width: int = 80, ascii: bool = False) -> str | bytes:
-    from nnwalk.render.terminal import Terminal
+    """Bytes for a PDF. `width` and `ascii` are for text."""
+    if format == "text":
+        from nnwalk.render.terminal import Terminal
 
-    return Terminal(width, ascii).text(page)
+        return Terminal(width, ascii).text(page)
+    content: str | bytes = import_module(f"nnwalk.render.{format}").document(page)
+    return content

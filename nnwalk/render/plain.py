@@ -66,7 +66,8 @@ _ASCII = str.maketrans(
 )
 # Users' text must not move the cursor or recolour the terminal.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_HALF = Frac([Num("1")], [Num("2")])
+_AWAITS_OPERAND = RELATIONS | BINARY | frozenset(",([")
+HALF = Frac([Num("1")], [Num("2")])
 
 
 def printable(text: str) -> str:
@@ -79,7 +80,7 @@ def is_binary(math: Math, place: int) -> bool:
     if not isinstance(node, str) or node not in BINARY:
         return False
     before = math[place - 1] if place else ","
-    return not (isinstance(before, str) and (before in RELATIONS | BINARY or before == ","))
+    return not (isinstance(before, str) and before in _AWAITS_OPERAND)
 
 
 class Plain:
@@ -115,7 +116,7 @@ class Plain:
         if isinstance(before, Matrix) or isinstance(node, Matrix | Word):
             return True
         if isinstance(before, Frac):
-            return before != _HALF or not isinstance(node, Group | Power)
+            return before != HALF or not isinstance(node, Group | Power)
         if isinstance(node, Group) or (isinstance(node, Power) and isinstance(node.base[0], Group)):
             return False
         return self.ascii or isinstance(node, Frac | Num) or isinstance(before, Word) or node == "Σ"
@@ -132,7 +133,7 @@ class Plain:
                 return self._number(node)
             case Sym():
                 return self._symbol(node)
-            case Frac() if node == _HALF:
+            case Frac() if node == HALF:
                 return self.text("½")
             case Frac():
                 return f"{self._tight(node.top, ends=False)}/{self._tight(node.bottom)}"

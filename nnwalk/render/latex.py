@@ -1,0 +1,163 @@
+"""Blocks → a LaTeX document that pdflatex compiles in one run, with its basic packages."""
+
+from __future__ import annotations
+
+from nnwalk.render import breaks, paper
+from nnwalk.render.blocks import (
+    Block,
+    Chart,
+    Code,
+    Diagram,
+    Equation,
+    Heading,
+    Line,
+    Page,
+    Paragraph,
+    Prose,
+    Space,
+    Table,
+    Title,
+    Tone,
+    Working,
+)
+from nnwalk.render.latex_text import code_line, declarations, escaped, european
+from nnwalk.render.pictures import Drawing, Stroke, drawn
+from nnwalk.render.tex import OPERATORS, Tex
+from nnwalk.render.typeset import COLOURS
+
+_ROOM = 42.0
+_TEX = Tex(OPERATORS, escaped, " \\\\ ", "@{}%s@{}")
+_LONGEST_UNBROKEN_TABLE = 8
+_PREAMBLE = r"""\documentclass[11pt,fleqn]{article}
+\usepackage[a4paper,hmargin=2cm,vmargin=2.3cm]{geometry}
+\usepackage[T1,OT1]{fontenc}
+\usepackage{amsmath,amssymb,array,booktabs,longtable,xcolor}
+\raggedright\raggedbottom\frenchspacing\allowdisplaybreaks
+\setlength{\parskip}{5pt}\setlength{\mathindent}{1em}\setlength{\tabcolsep}{.6em}
+\setlength{\LTleft}{0pt}\setlength{\LTpre}{6pt}\setlength{\LTpost}{6pt}\setlength{\jot}{1pt}
+\setlength{\lineskip}{3pt}\setlength{\lineskiplimit}{2pt}\renewcommand{\arraystretch}{1.15}
+\AtBeginDocument{\abovedisplayskip=4pt \belowdisplayskip=4pt}
+\newcommand{\pagetitle}[2]{\par\addvspace{20pt}\penalty-300{\Large\bfseries #1\par}\nobreak
+  #2\nobreak\vspace{5pt}\hrule height 1pt\nobreak\vspace{6pt}}
+\newcommand{\step}[3]{\par\vskip 0pt plus 90pt\penalty-200\vskip 11pt plus -90pt
+  \textcolor{#1}{\textbf{#2}\hfill#3}\par\nobreak\vspace{3pt}%
+  \hbox to\linewidth{\color{black!25}\leaders\hrule height .4pt\hfill}\nobreak}
+\newcommand{\stepnumber}[1]{{\fboxsep=2pt\fbox{#1}}\enspace}
+\newcommand{\eq}[1]{\par\mbox{\quad#1}\par}
+\newcommand{\note}[1]{\quad\textcolor{quiet}{\small#1}}
+\newcommand{\writingline}{\par\nobreak\vspace{7pt}\textcolor{black!45}{\dotfill}\par}
+\newcommand{\european}[1]{{\fontencoding{T1}\selectfont#1}}
+% A character that pdflatex has no font for is shown by its code.
+\newcommand{\codepoint}[1]{{\fboxsep=1pt\fbox{\normalfont\tiny\ttfamily U+#1}}\allowbreak}
+"""
+
+
+def document(page: Page) -> str:
+    body = "\n\n".join(map(_block, paper.fitted(page, _ROOM)))
+    colours = "".join(
+        f"\\definecolor{{{tone}}}{{HTML}}{{{code.upper()}}}\n" for tone, code in COLOURS.items()
+    )
+    # An empty document would give no PDF.
+    body = european(body) or "\\mbox{}"
+    preamble = _PREAMBLE + colours + declarations(body)
+    return f"{preamble}\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n"
+
+
+def _toned(text: str, tone: Tone) -> str:
+    return f"\\textcolor{{{tone}}}{{{text}}}" if tone and text else text
+
+
+def _prose(prose: Prose) -> str:
+    return "".join(
+        escaped(part)
+        if isinstance(part, str)
+        else "\\allowbreak".join(
+            f"\\mbox{{${_TEX.math(piece)}$}}" for piece in breaks.pieces(part, paper.PIECE)
+        )
+        for part in prose
+        if part
+    )
+
+
+def _note(note: str) -> str:
+    return f"\\note{{{escaped(note)}}}" if note else ""
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Title():
+            subtitle = _toned(escaped(block.subtitle), "quiet") + "\\par" * bool(block.subtitle)
+            return f"\\pagetitle{{{escaped(block.text)}}}{{{subtitle}}}"
+        case Heading():
+            label = f"\\stepnumber{{{escaped(block.label)}}}" if block.label else ""
+            formula = f"${_TEX.math(block.formula)}$" if block.formula else ""
+            return f"\\step{{{block.tone or 'black'}}}{{{label}{_prose(block.title)}}}{{{formula}}}"
+        case Paragraph():
+            return _toned(_prose(block.prose), block.tone)
+        case Equation():
+            math = _toned(f"${_TEX.math(block.math) or '{}'}$", block.tone)
+            return f"\\eq{{{math}{_note(block.note)}}}"
+        case Working():
+            rows = " \\\\\n".join(map(_line, block.lines))
+            count = len(block.lines[0].stages) + 1
+            return f"\\noindent\\begin{{alignat*}}{{{count}}}\n{rows}\n\\end{{alignat*}}"
+        case Table():
+            return "\n\n".join(_table(*part) for part in paper.table_parts(block, _ROOM))
+        case Code():
+            lines = (f"\\mbox{{}}{code_line(line)}\\par\n" for line in block.text.splitlines())
+            return f"{{\\small\\ttfamily\\leftskip=1em \\smallskip\\parskip=0pt\n{''.join(lines)}}}"
+        case Space():
+            return "\\writingline" * block.lines
+        case Chart() | Diagram():
+            return _picture(drawn(block))
+
+
+def _line(line: Line) -> str:
+    label = _toned(_prose(line.label), line.tone or "quiet")
+    stages = (_TEX.math(breaks.joinable(s, n == 0)) for n, s in enumerate(line.stages))
+    cells = [f"\\text{{{label}}}\\quad" * bool(label), *(_toned(s, line.tone) for s in stages)]
+    return "&" + " && ".join(cells) + f"\\text{{{_note(line.note)}}}" * bool(line.note)
+
+
+def _table(table: Table, widths: list[float]) -> str:
+    def row(cells: list[Prose], tone: Tone = "") -> str:
+        return " & ".join(_toned(_prose(cell), tone) for cell in cells) + " \\\\\n"
+
+    columns = "".join(
+        f">{{\\ragged{'left' if side == 'r' else 'right'}\\arraybackslash}}p{{{width:.2f}em}}"
+        for side, width in zip(table.align, widths, strict=True)
+    )
+    is_long = len(table.rows) > _LONGEST_UNBROKEN_TABLE
+    name = "longtable" if is_long else "tabular"
+    head = f"\\toprule\n{row(table.header)}\\midrule" + "\\endhead" * is_long
+    rows = "".join(map(row, table.rows, table.tones))
+    text = f"\\begin{{{name}}}{{@{{}}{columns}@{{}}}}\n{head}\n{rows}\\bottomrule\n\\end{{{name}}}"
+    return text if is_long else f"\\smallskip\n{text}\\smallskip"
+
+
+def _path(stroke: Stroke, height: float) -> str:
+    """In PDF's own drawing operators, since basic LaTeX has no package for lines at any slope."""
+    ink = [part / 255 for part in bytes.fromhex(COLOURS[stroke.tone])]
+    line, fill = (
+        " ".join(f"{1 - strength * (1 - part):.2f}" for part in ink)
+        for strength in (1, stroke.tint)
+    )
+    points = "\n".join(
+        f"{x:.1f} {height - y:.1f} {'l' if place else 'm'}"
+        for place, (x, y) in enumerate(stroke.points)
+    )
+    pen = f"{stroke.width} w 1 j [{' '.join(map(str, stroke.dash))}] 0 d"
+    return f"q {line} RG {fill} rg {pen}\n{points} {'B' if stroke.tint else 'S'} Q"
+
+
+def _picture(drawing: Drawing) -> str:
+    width, height, strokes, labels = drawing
+    paths = " ".join(_path(stroke, height) for stroke in strokes)
+    texts = "".join(
+        f"\\put({x:.1f},{height - y:.1f}){{\\makebox(0,0)[{side}]{{{_prose(prose)}}}}}\n"
+        for (x, y), prose, side in labels
+    )
+    return (
+        f"{{\\footnotesize\\unitlength=1bp\\quad\\begin{{picture}}({width:.0f},{height:.0f})\n"
+        f"\\put(0,0){{\\pdfliteral{{{paths}}}}}\n{texts}\\end{{picture}}\\par}}"
+    )

@@ -1,0 +1,72 @@
+"""Any text as LaTeX that pdflatex can set with its basic fonts."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from nnwalk.render.plain import printable
+from nnwalk.render.tex import SYMBOLS
+
+# Only the typewriter font has these.
+_TYPED = {ord(sign): f"\\symbol{{{ord(sign)}}}" for sign in '\\{}$^_~"|'}
+_TYPED |= {ord("`"): "\\symbol{18}"}
+_PLAIN = {ord(sign): f"\\{sign}" for sign in "%&#"}
+# After the end of a table's row, a bare [ or * would be read as its option.
+_TEXT = _PLAIN | {code: f"\\texttt{{{symbol}}}" for code, symbol in _TYPED.items()}
+_TEXT |= str.maketrans({"<": "\\textless{}", ">": "\\textgreater{}", "[": "{[}", "*": "{*}"})
+_CODE = _PLAIN | _TYPED | str.maketrans({"'": "\\symbol{13}", " ": "\\ "})
+_MARKS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327"
+_ACCENTS = dict(zip(_MARKS, "`'^~=u.\"rHvdc", strict=True))
+_BUILT_IN = frozenset("ßæÆœŒøØłŁı¡¿–—‘’“”\u00a0\u00ad")
+# These come from a second set of fonts, which TeX draws on first use.
+_EUROPEAN = frozenset("ąĄęĘįĮųŲđĐðÐþÞŋŊ«»„‚€£¥§©®°")
+# Where a very long word may break.
+_SEAM = "\u200b"
+
+
+def _seamed(text: str) -> str:
+    text = unicodedata.normalize("NFC", printable(text))
+    return re.sub(r"\S{25,}", lambda word: re.sub(r"(?<![\d.,-])(?=.)", _SEAM, word[0]), text)
+
+
+def escaped(text: str) -> str:
+    """Characters beyond ASCII stay as they are, and `declarations` says how to set them."""
+    text = re.sub(r"([-'])(?=\1)", r"\1{}", _seamed(text).translate(_TEXT))
+    return text.replace(_SEAM, "\\allowbreak{}")
+
+
+def code_line(text: str) -> str:
+    return _seamed(text).translate(_CODE).replace(_SEAM, "\\allowbreak{}")
+
+
+def declarations(source: str) -> str:
+    return "".join(
+        f"\\DeclareUnicodeCharacter{{{ord(sign):04X}}}{{{_spelled(sign)}}}\n"
+        for sign in sorted(set(source) - _BUILT_IN - _EUROPEAN)
+        if not sign.isascii()
+    )
+
+
+def european(source: str) -> str:
+    return re.sub(f"[{''.join(_EUROPEAN)}]", r"\\european{\g<0>}", source)
+
+
+def _spelled(sign: str) -> str:
+    if sign.isascii() or sign in _BUILT_IN:
+        return escaped(sign)
+    if sign in SYMBOLS:
+        return f"\\ensuremath{{{SYMBOLS[sign].strip()}}}"
+    letter, *marks = list(unicodedata.normalize("NFD", sign))
+    if marks and letter.isascii() and letter.isalpha():
+        base = f"\\{letter}" if letter in "ij" and marks[0] < "\u0310" else letter
+        if marks[0] in _ACCENTS:
+            base = f"\\{_ACCENTS[marks.pop(0)]}{{{base}}}"
+        return base + "".join(map(_spelled, marks))
+    kind = unicodedata.decomposition(sign).partition(" ")[0]
+    if kind.startswith("<"):
+        plain = "".join(map(_spelled, unicodedata.normalize("NFKC", sign).replace("⁄", "/")))
+        return {"<super>": "\\textsuperscript", "<sub>": "\\textsubscript"}.get(kind, "") + (
+            f"{{{plain}}}"
+        )
+    return f"\\codepoint{{{ord(sign):04X}}}"

@@ -1,0 +1,107 @@
+"""Blocks → Markdown that reads the same on GitHub and in Jupyter."""
+
+from __future__ import annotations
+
+import re
+
+from nnwalk.render import breaks, paper
+from nnwalk.render.blocks import (
+    Block,
+    Chart,
+    Code,
+    Diagram,
+    Equation,
+    Heading,
+    Line,
+    Math,
+    Page,
+    Paragraph,
+    Prose,
+    Space,
+    Table,
+    Title,
+    Word,
+    Working,
+)
+from nnwalk.render.plain import printable
+from nnwalk.render.terminal import Terminal
+from nnwalk.render.tex import WEB, web_math
+
+_ROOM = 42.0
+_ESCAPES = {ord(sign): f"\\{sign}" for sign in "`*_[]#|~"}
+_ESCAPES |= {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;"}
+# MathJax looks for these after Markdown has undone its escapes, but never across an element.
+_ESCAPES |= {ord(sign): f"<span>&#{ord(sign)};</span>" for sign in "$\\"}
+
+
+def document(page: Page) -> str:
+    return "\n\n".join(filter(None, map(_block, paper.fitted(page, _ROOM)))) + "\n"
+
+
+def _text(text: str) -> str:
+    return printable(text).translate(_ESCAPES)
+
+
+def _prose(prose: Prose) -> str:
+    line = ""
+    after_math = False
+    for part in filter(None, prose):
+        if isinstance(part, str):
+            # GitHub reads $…$ only where it stands apart from the words about it.
+            line += " " * (after_math and (part[0].isalnum() or part[0] == "_")) + _text(part)
+        else:
+            inline = (f"${web_math(piece)}$" for piece in breaks.pieces(part, _ROOM / 2))
+            line += " " * (line[-1:] not in " (") + " ".join(inline)
+        after_math = not isinstance(part, str)
+    return line.strip()
+
+
+def _paragraph(prose: Prose) -> str:
+    """A start that would make a list or a rule is escaped."""
+    return re.sub(r"^(?=[-+=])|^\d+(?=[.)](?: |$))", r"\g<0>\\", _prose(prose))
+
+
+def _note(note: str) -> str:
+    return f"\\qquad{web_math([Word(note)])}" if note else ""
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return "\n".join([f"{fence}text", *map(printable, text.splitlines()), fence])
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Title():
+            return f"# {_text(block.text)}\n\n{_paragraph([block.subtitle])}".strip()
+        case Heading():
+            title = _prose([f"{block.label} · ", *block.title] if block.label else block.title)
+            return f"## {title}" + (f"\n\n$${web_math(block.formula)}$$" if block.formula else "")
+        case Paragraph():
+            return _paragraph(block.prose)
+        case Equation():
+            return f"$${web_math(block.math)}{_note(block.note)}$$"
+        case Working():
+            rows = WEB.row_end.join(map(_line, block.lines))
+            sides = "l" * (len(block.lines[0].stages) + 1)
+            return f"$$\\begin{{array}}{{{sides}}}{rows}\\end{{array}}$$"
+        case Table():
+            return "\n\n".join(_table(part) for part, _ in paper.table_parts(block, _ROOM))
+        case Code():
+            return _fenced(block.text)
+        case Space():
+            return "<br>" * block.lines
+        case Chart() | Diagram():
+            return _fenced(Terminal().text([block]))
+
+
+def _line(line: Line) -> str:
+    label = (web_math([Word(part)] if isinstance(part, str) else part) for part in line.label)
+    stages: list[Math] = [breaks.joinable(s, n == 0) for n, s in enumerate(line.stages)]
+    return " & ".join([" ".join(label), *map(web_math, stages)]) + _note(line.note)
+
+
+def _table(table: Table) -> str:
+    header, *rows = ([*map(_prose, row)] for row in (table.header, *table.rows))
+    rule = ["--:" if side == "r" else ":--" for side in table.align]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *rows))

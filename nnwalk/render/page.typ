@@ -1,0 +1,73 @@
+// The look of a PDF. pdf.py adds the colours before this, and the page after it.
+#set page(paper: "a4", margin: (x: 2cm, y: 2.3cm), numbering: "1")
+#set text(font: "New Computer Modern", size: 11pt, hyphenate: false)
+#set par(spacing: 0.95em)
+#set math.mat(align: right, column-gap: 0.9em, row-gap: 0.35em)
+#show heading: set text(size: 11pt)
+#show heading: it => it.body
+
+#let ng = math.class("unary", sym.minus)
+#let nil = math.class("normal", box())
+#let under(grid, caption) = math.attach(math.limits(grid), b: text(quiet, caption))
+// Lines make room for tall mathematics.
+#let m(math) = box(text(top-edge: "bounds", bottom-edge: "bounds", math))
+#let note(words) = h(1em) + text(quiet, size: 0.9em, words)
+
+#let pagetitle(words, subtitle) = block(
+  width: 100%, above: 2em, below: 1.2em, inset: (bottom: 0.7em), stroke: (bottom: 1pt),
+  sticky: true, breakable: false,
+  {
+    heading(level: 1, text(size: 17pt, words))
+    if subtitle != "" { block(above: 0.8em, text(quiet, subtitle)) }
+  },
+)
+#let step(ink, label, words, formula) = block(
+  width: 100%, above: 1.9em, below: 0.9em, inset: (bottom: 0.5em), stroke: (bottom: 0.4pt + silver),
+  sticky: true, breakable: false,
+  text(ink, {
+    if label != "" {
+      box(stroke: 0.7pt + ink, radius: 2pt, inset: (x: 3pt), outset: (y: 3pt), strong(label))
+      h(0.6em)
+    }
+    box(heading(level: 2, words))
+    h(1fr)
+    formula
+  }),
+)
+#let eq(body) = block(inset: (left: 1em), breakable: false, body)
+// A grid aligns boxes and not baselines, so each row is one line of boxes of measured widths.
+#let working(..rows) = context {
+  let rows = rows.pos()
+  let widths = range(rows.first().len()).map(column => calc.max(
+    ..rows.map(row => measure(row.at(column)).width + 0.01pt),
+  ))
+  let line(row) = row.zip(widths).map(((cell, width)) => cell + h(width - measure(cell).width))
+  block(inset: (left: 1em), rows.map(row => line(row).join()).join(linebreak()))
+}
+#let tabled(widths, sides, header, ..cells) = block(above: 1.2em, below: 1.2em, table(
+  columns: widths.enumerate().map(((x, width)) => width + if x == 0 { 0em } else { 1.2em }),
+  align: sides.map(side => side + horizon), stroke: none,
+  inset: (x, y) => (left: if x == 0 { 0em } else { 1.2em }, right: 0em, y: 0.42em),
+  table.header(table.hline(stroke: 0.9pt), ..header, table.hline(stroke: 0.5pt)),
+  ..cells, table.hline(stroke: 0.9pt),
+))
+#let code(words) = block(width: 100%, fill: luma(244), inset: 0.7em, radius: 3pt, raw(words))
+#let room(count) = block(breakable: false, above: 0pt, below: 1.4em, for _ in range(count) {
+  block(width: 100%, height: 2.2em, spacing: 0pt, stroke: (bottom: (
+    paint: quiet, thickness: 0.5pt, dash: "dotted",
+  )))
+})
+
+#let path(ink, width, dash, tint, start, ..points) = place(curve(
+  stroke: (paint: ink, thickness: width, dash: dash, join: "round"),
+  fill: if tint > 0% { ink.lighten(100% - tint) },
+  curve.move(start), ..points.pos().map(curve.line),
+))
+#let mark(x, y, side, words) = context {
+  let words = text(size: 9pt, words)
+  let size = measure(words)
+  place(dx: x - side * size.width, dy: y - size.height / 2, box(width: size.width + 1pt, words))
+}
+#let picture(width, height, ..parts) = block(
+  width: width, height: height, above: 1.2em, below: 1.2em, breakable: false, parts.pos().join(),
+)

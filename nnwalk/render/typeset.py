@@ -1,0 +1,130 @@
+"""What the typeset formats share: colours, the parts of a symbol, spacing, and widths in ems.
+
+The widths are those of Computer Modern, a little generous, so that what is said to fit does.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from nnwalk.render.blocks import (
+    BINARY,
+    RELATIONS,
+    Frac,
+    Group,
+    Math,
+    Matrix,
+    Node,
+    Num,
+    Power,
+    Prose,
+    Sym,
+    Word,
+)
+
+COLOURS = {
+    "forward": "1d5bbf",
+    "backward": "bb2a2a",
+    "update": "7b3aa8",
+    "quiet": "666666",
+    "good": "1a7a3c",
+    "bad": "bb2a2a",
+    "warning": "955c00",
+}
+# Two operators that only broken lines hold. JOIN stands for the operand beyond the break, so that
+# a leading − keeps the spacing of a subtraction; INDENT does the same, further in.
+JOIN, INDENT = "\u200b", "\u2003"
+MATRIX_GAP = 1.0
+MATRIX_BRACKETS = 2.3
+_OPERATORS = {JOIN: 0, INDENT: 1.0, "Σ": 1.8, "…": 1.5, "∂": 0.6, ",": 0.45, "′": 0.35}
+_OPERATORS |= dict.fromkeys(RELATIONS, 1.35) | dict.fromkeys(BINARY, 1.23)
+_OPERATORS |= dict.fromkeys("←→", 1.6) | dict.fromkeys("()[]|/", 0.5)
+_LETTERS = dict.fromkeys("abcdeghknopquvxyz0123456789", 0.53) | dict.fromkeys("mw%&@#+=<>", 0.84)
+_LETTERS |= dict.fromkeys(" .,:;!'ijl[]", 0.33) | dict.fromkeys("frst()-", 0.4)
+_LETTERS |= dict.fromkeys("ABCDEFGHIJKLNOPQRSTUVXYZ", 0.78)
+
+
+@lru_cache(maxsize=4096)
+def text_size(text: str) -> float:
+    # From Cyrillic on, LaTeX may have to print a letter's code in its place.
+    return sum(_LETTERS.get(c) or (2.9 if c >= "Ѐ" and c.isalpha() else 1.05) for c in text)
+
+
+def size(math: Math) -> float:
+    return sum(map(node_size, math))
+
+
+def node_size(node: Node) -> float:
+    if isinstance(node, str):
+        return _OPERATORS[node] if node in _OPERATORS else text_size(node) + 0.7
+    if isinstance(node, Num):
+        digits = 0.5 * len(node.digits) + 0.3 * ("-" in node.digits) - 0.2 * ("." in node.digits)
+        return digits if node.power is None else digits + 2.6 + 0.4 * len(str(node.power))
+    if isinstance(node, Sym):
+        return _symbol_size(node)
+    if isinstance(node, Group):
+        return size(node.inner) + (1.7 if node.brackets == "√" or is_tall(node.inner) else 0.8)
+    if isinstance(node, Word):
+        return text_size(node.text) + 0.7
+    if isinstance(node, Frac):
+        return max(size(node.top), size(node.bottom)) + 0.5
+    if isinstance(node, Power):
+        return size(node.base) + 0.8 * size(node.exponent) + 0.1
+    columns = column_sizes(node)
+    grid = sum(columns) + MATRIX_GAP * (len(columns) - 1) + MATRIX_BRACKETS
+    return max(grid, 0.8 * text_size(node.caption))
+
+
+@lru_cache(maxsize=4096)
+def _symbol_size(symbol: Sym) -> float:
+    return text_size(symbol.letter) + 0.2 + 0.8 * max(map(size, scripts(symbol)))
+
+
+def column_sizes(matrix: Matrix) -> list[float]:
+    return [max(map(size, column)) for column in zip(*matrix.rows, strict=True)]
+
+
+def prose_size(prose: Prose) -> float:
+    return sum(text_size(part) if isinstance(part, str) else size(part) for part in prose)
+
+
+def is_tall(math: Math) -> bool:
+    """Whether brackets about it must stretch."""
+    return any(
+        isinstance(node, Frac | Matrix)
+        or (isinstance(node, Group) and is_tall(node.inner))
+        or (isinstance(node, Power) and is_tall(node.base))
+        for node in math
+    )
+
+
+def scripts(symbol: Sym) -> tuple[Math, Math]:
+    """The subscript and the superscript."""
+    # W₁₂ needs no comma, but W₁,₁₂ does.
+    sub = symbol.sub.replace(",", "") if re.fullmatch(r"\w(,\w)*", symbol.sub) else symbol.sub
+    raised: Math = [Group(_script(symbol.layer))] if symbol.layer else []
+    is_name = symbol.sub.isalpha() and len(symbol.sub) > 2
+    return [Word(sub)] if is_name else _script(sub), raised + [Word("T")] * symbol.transposed
+
+
+def _script(text: str) -> Math:
+    return [
+        Num(token) if token.isdecimal() else Sym(token) if token.isalpha() else token
+        for token in re.findall(r"\d+|\S", text.replace("-", "−"))
+    ]
+
+
+def scientific(number: Num) -> Math:
+    return [Num(number.digits), "×", Power([Num("10")], [Num(str(number.power))])]
+
+
+def is_spaced(before: Node, node: Node) -> bool:
+    """Whether two neighbours need a space that no operator gives them, as words do."""
+    if isinstance(before, str):
+        return before == "," and isinstance(node, Word)
+    if isinstance(node, str):
+        return isinstance(before, Word) and (node in "Σ∂" or node == JOIN)
+    if isinstance(before, Word):
+        return not isinstance(node, Group)
+    return isinstance(node, Word) or (isinstance(before, Num) and isinstance(node, Num | Frac))
