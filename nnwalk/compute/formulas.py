@@ -47,6 +47,16 @@ class Route(NamedTuple):
             lambda *read: formula(first(*read[:split]), *read[split:]),
         )
 
+    def reading(self, name: str, instead: Route) -> Route:
+        """This route, with another's result wherever it reads `name`."""
+        formula, reads, split = self.formula, self.reads, len(instead.reads)
+
+        def swapped(*read: Array) -> Array:
+            value, others = instead.formula(*read[:split]), iter(read[split:])
+            return formula(*[value if each == name else next(others) for each in reads])
+
+        return Route(instead.reads + tuple(each for each in reads if each != name), swapped)
+
 
 def bind(formula: Formula, scope: Mapping[str, str]) -> Route:
     """`scope` maps a formula's words to names, such as `a_in` to `a0`. Others mean themselves."""

@@ -29,6 +29,10 @@ class Loss(NamedTuple):
     likelihood: Ways | None = None
 
 
+def _half_squared(y_hat: Array, y: Array) -> Array:
+    return over_neurons((y_hat - y) ** 2) / 2
+
+
 def _from_top_score(z: Array) -> tuple[Array, Array, Array]:
     """Each score's gap to the top one, e^−gap, and the sum of those less the top one's 1."""
     gap = z.max(axis=-2, keepdims=True) - z
@@ -64,7 +68,7 @@ LOSSES = {
     for loss in (
         Loss(
             "half_squared",
-            ways(lambda y_hat, y: over_neurons((y_hat - y) ** 2) / 2),
+            ways(_half_squared, _half_squared, lambda y_hat, y: over_neurons((y_hat - y) ** 2 / 2)),
             ways(lambda y_hat, y: y_hat - y),
             "½ Σ ( y_hat − y ) ^ 2",
             "y_hat − y",

@@ -186,7 +186,11 @@ def _backward(design: Design) -> Iterator[Step]:
             pass
         elif layer.activation.slope:
             yield _step(scope["slope"], "slope", *at, layer.activation.slope)
-            yield _step(scope["dz"], "unbend", *at, ways(lambda da, slope: da * slope))
+            by_hand: list[Formula] = [lambda da, slope: da * slope]
+            if layer.activation.name == "sigmoid":
+                # Many texts multiply from the left, and never write the slope down.
+                by_hand.append(lambda da, a: da * a * (1 - a))
+            yield _step(scope["dz"], "unbend", *at, ways(by_hand[0], *by_hand))
         elif layer.activation.name == "softmax":
             yield _step(scope["dz"], "unbend", *at, ways(softmax_blame))
         else:

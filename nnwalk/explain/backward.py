@@ -18,22 +18,21 @@ _PARTS = {"seed": "seed", "slope": "A", "unbend": "A"}
 Explained = tuple[str, str, Iterator[Block]]
 
 
-def sections(board: Board) -> list[Section]:
+def sections(board: Board, only: str | None = None) -> list[Section]:
+    """With `only`, just the heading of the section that produces that quantity."""
     steps = [step for step in board.walk.steps if step.phase == "backward"]
-    found: list[Section] = []
-    for (_, part), group in groupby(steps, lambda step: (step.layer, _PARTS.get(step.kind, "B"))):
-        own = list(group)
-        if own[-1].kind == "slope":
-            continue  # No blame arrives here.
+    grouped = groupby(steps, lambda step: (step.layer, _PARTS.get(step.kind, "B")))
+    groups = [(part, list(own)) for (_, part), own in grouped]
+    found = []
+    # A slope on its own is a bend that no blame reaches.
+    for count, (part, own) in enumerate((g for g in groups if g[1][-1].kind != "slope"), 1):
+        names, scope = [step.name for step in own], own[0].scope
+        if only not in (None, *names):
+            continue
         title, formula, blocks = {"seed": _seed, "A": _rule_a, "B": _rule_b}[part](board, own)
-        scope = own[0].scope
-        heading = Heading(
-            board.notation.prose(title, scope),
-            f"B{len(found) + 1}",
-            board.math(formula, scope),
-            "backward",
-        )
-        found.append(Section(heading, [step.name for step in own], list(blocks)))
+        prose = board.notation.prose(title, scope)
+        heading = Heading(prose, f"B{count}", board.math(formula, scope), "backward")
+        found.append(Section(heading, names, [] if only else list(blocks)))
     return found
 
 

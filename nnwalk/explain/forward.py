@@ -28,16 +28,20 @@ from nnwalk.render.blocks import (
 _PARTS = {"mix": "mix", "copy": "mix", "bend": "bend"}
 
 
-def sections(board: Board, phase: Phase = "forward") -> list[Section]:
+def sections(board: Board, phase: Phase = "forward", only: str | None = None) -> list[Section]:
+    """With `only`, just the heading of the section that produces that quantity."""
     steps = [step for step in board.walk.steps if step.phase == phase]
     grouped = groupby(steps, lambda step: (step.layer, _PARTS.get(step.kind, "score")))
     found = []
     for count, ((_, part), group) in enumerate(grouped, 1):
         own = list(group)
+        names = [step.name for step in own]
+        if only not in (None, *names):
+            continue
         title, formula, blocks = {"mix": _mix, "bend": _bend, "score": _score}[part](board, own)
         label = f"F{count}" + "′" * (phase == "again")
         heading = Heading([title], label, board.math(formula), "forward")
-        found.append(Section(heading, [step.name for step in own], list(blocks)))
+        found.append(Section(heading, names, [] if only else list(blocks)))
     return found
 
 

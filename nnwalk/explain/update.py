@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from nnwalk.compute.steps import Step
@@ -36,19 +36,21 @@ def introduction(board: Board) -> Page:
     ]
 
 
-def sections(board: Board) -> list[Section]:
+def sections(board: Board, only: str | None = None) -> list[Section]:
+    """With `only`, just the heading of the section that produces that quantity."""
     steps = [step for step in board.walk.steps if step.phase == "update"]
     found = []
     for count, (name, group) in enumerate(groupby(steps, lambda step: step.scope["theta"]), 1):
         own = list(group)
-        scope = {"theta": name, "g": f"d{name}"}
-        formula = None
-        blocks: Page = [board.say("It is frozen, so it stays as it is.", tone="quiet")]
+        names, scope = [step.name for step in own], {"theta": name, "g": f"d{name}"}
+        if only not in (None, *names):
+            continue
+        heading = Heading(board.notation.prose(f"update ${name}$"), f"U{count}", None, "update")
+        blocks: Iterable[Block] = [board.say("It is frozen, so it stays as it is.", tone="quiet")]
         if own[-1].kind != "copy":
             formula = board.math(f"theta ← {board.spec.optimizer.stages[-1].text}", scope)
-            blocks = list(_stages(board, own, scope))
-        heading = Heading(board.notation.prose(f"update ${name}$"), f"U{count}", formula, "update")
-        found.append(Section(heading, [step.name for step in own], blocks))
+            heading, blocks = heading._replace(formula=formula), _stages(board, own, scope)
+        found.append(Section(heading, names, [] if only else list(blocks)))
     return found
 
 

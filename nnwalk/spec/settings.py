@@ -126,7 +126,11 @@ def _asked(node: Node, spec: Spec) -> dict[str, Fraction]:
             (item._replace(value=typed), item.number(*_POSITIVE)) for typed, item in node.pairs()
         ]
     else:
-        wanted = [(node._replace(value=typed), Fraction(1)) for typed in node.words()]
+        words = (word.partition("=") for word in node.words())
+        wanted = [
+            (node._replace(value=typed), node._replace(value=points or "1").number(*_POSITIVE))
+            for typed, _, points in words
+        ]
     asked: dict[str, Fraction] = {}
     for item, points in wanted:
         entry = item.read(lambda typed: names.entry(typed, shapes))

@@ -1,0 +1,94 @@
+"""`check` and `sheet`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nnwalk.api.result import Result, json_number
+from nnwalk.api.specs import SpecLike, as_spec
+from nnwalk.compute.network import Origin, Spec
+from nnwalk.explain.figures import Style
+from nnwalk.explain.marks import item_message, report, wrong_names
+from nnwalk.grading.marks import Marks
+from nnwalk.grading.task import Task
+from nnwalk.render.blocks import Page
+from nnwalk.spec import tree
+from nnwalk.spec.settings import MARKING_KEYS, with_marking
+from nnwalk.spec.sheet import Sheet, load_sheet
+
+_numbers = np.frompyfunc(lambda x: None if x is None else json_number(x), 1, 1)
+
+
+def _json_value(value: Any) -> Any:
+    if value is None or isinstance(value, str):
+        return value
+    return np.asarray(_numbers(value), dtype=object).tolist()
+
+
+def json_points(points: Fraction) -> float | int | None:
+    """Points are summed as fractions and rounded once, here."""
+    return json_number(round(points, 6))
+
+
+class Check(Result):
+    command = "check"
+    fields = ("score", "max_score", "first_error", "items", "ok", "warnings")
+
+    def __init__(self, marks: Marks, origin: Origin = Origin()) -> None:  # noqa: B008
+        self.marks = marks
+        self.origin = origin
+        self.score = json_points(marks.score)
+        self.max_score = json_points(marks.max_score)
+        self.first_error = None if marks.feedback == "score" else marks.first_error
+        self.ok = marks.ok
+        self.warnings = marks.warnings
+
+    @cached_property
+    def items(self) -> dict[str, dict[str, Any]]:
+        marks = self.marks
+        return {
+            name: {
+                "verdict": item.verdict,
+                "slips": list(item.slips),
+                "points": json_points(item.points),
+                "max_points": json_points(item.max_points),
+                "given": _json_value(item.given),
+                "expected": _json_value(item.expected) if marks.feedback == "full" else None,
+                "wrong_entries": wrong_names(name, item),
+                "caused_by": list(item.caused_by),
+                "message": item_message(marks, name),
+            }
+            for name, item in marks.items.items()
+            if marks.feedback != "score"
+        }
+
+    def page(self, style: Style) -> Page:
+        return report(self.marks, style)
+
+
+def _marked_as(spec: SpecLike, marking: Mapping[str, Any]) -> Spec:
+    overrides = tree.from_python(marking, "override", "usage").fields(MARKING_KEYS)
+    return with_marking(as_spec(spec), overrides) if overrides else as_spec(spec)
+
+
+def check(
+    spec: SpecLike,
+    sheet: Sheet | str | os.PathLike[str] | Mapping[str, Any],
+    *,
+    only_given: bool = False,
+    **marking: Any,
+) -> Check:
+    """Mark a sheet. Keywords replace `ask`, `min_decimals`, `follow_through` and `feedback`."""
+    spec = _marked_as(spec, marking)
+    return Check(Task.of(spec).mark(load_sheet(sheet), only_given), spec.origin)
+
+
+def sheet(spec: SpecLike, *, filled: bool = False, **marking: Any) -> str:
+    """A blank answer sheet as YAML, or with `filled` the key."""
+    return Task.of(_marked_as(spec, marking)).sheet_text(filled)

@@ -1,0 +1,136 @@
+"""The `check` and `sheet` commands."""
+
+import json
+import os
+import sys
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+from typer import Argument, Exit, Option
+
+import nnwalk
+from nnwalk.cli.options import Changes, Given, LearningRate, Output, SpecName, text_option
+from nnwalk.cli.output import note, show, write
+from nnwalk.errors import InputError
+
+if TYPE_CHECKING:
+    from nnwalk.grading.marks import Marks
+
+PLATFORMS = ("gradescope", "prairielearn")
+
+
+class MarkingOptions(NamedTuple):
+    """Overrides of the spec's marking keys."""
+
+    ask: Annotated[
+        list[str] | None,
+        text_option("--ask", "NAMES", "Ask only these: 'z1,dW1[1,2]', or 'L=2' for points."),
+    ] = None
+    min_decimals: Annotated[str | None, text_option("--min-decimals", "D", "Places required.")] = (
+        None
+    )
+    follow_through: Annotated[
+        str | None,
+        text_option("--follow-through", "SHARE", "Credit after an earlier error, 0 to 1."),
+    ] = None
+    feedback: Annotated[str | None, text_option("--feedback", "LEVEL", "full, hints or score.")] = (
+        None
+    )
+
+    def keys(self) -> dict[str, tuple[str, Any]]:
+        """For `Changes.load`."""
+        values = self._replace(ask=None)._asdict() | {
+            "ask": ",".join(self.ask) if self.ask else None
+        }
+        return {key: (f"--{key.replace('_', '-')}", value) for key, value in values.items()}
+
+
+def check(
+    spec: SpecName,
+    sheet: Annotated[
+        str, Argument(metavar="SHEET", help="The answers, as YAML or JSON; - for stdin.")
+    ],
+    changes: Changes,
+    marking: MarkingOptions,
+    output: Output,
+    only_given: Annotated[
+        bool, Option("--only-given", help="Mark just the entries that the sheet answers.")
+    ] = False,
+    lr: LearningRate = None,
+    given: Given = None,
+) -> None:
+    """Mark an answer sheet: the first mistake, its kind, and follow-through credit.
+
+    --format also takes gradescope and prairielearn, for their results.json.
+
+    \b
+    Example:
+      nnwalk check salary.yaml answers.yaml --only-given
+    """
+    from nnwalk import files
+    from nnwalk.spec import sheet as sheets
+
+    if spec == sheet == "-":
+        raise InputError("the spec and the sheet cannot both come from standard input.")
+    platform = (output.format or "").lower()
+    loaded = changes.load(spec, given, learning_rate=("--lr", lr), **marking.keys())
+    try:
+        if sheet == "-":
+            data = files.read_stream(
+                sys.stdin.buffer, "standard input", sheets.LARGEST_SHEET, "sheet"
+            )
+            answers = sheets.read_sheet(data, "standard input")
+        else:
+            answers = sheets.load_sheet(sheet)
+    except InputError as error:
+        if platform in PLATFORMS:
+            _write_results(platform, error, output.output)
+        raise
+    result = nnwalk.check(loaded, answers, only_given=only_given)
+    if platform in PLATFORMS:
+        _write_results(platform, result.marks, output.output)
+    else:
+        show(result, output)
+    for warning in result.warnings:
+        note(f"Warning: {warning}")
+    raise Exit(0 if result.ok else 1)
+
+
+def _write_results(platform: str, outcome: "Marks | InputError", path: str | None) -> None:
+    from nnwalk.classroom import results
+
+    marked, unmarked = {
+        "gradescope": (results.gradescope_results, results.gradescope_unmarked),
+        "prairielearn": (results.prairielearn_results, results.prairielearn_ungradable),
+    }[platform]
+    found = unmarked(str(outcome)) if isinstance(outcome, InputError) else marked(outcome)
+    write(json.dumps(found, indent=1) + "\n", path)
+
+
+def sheet(
+    spec: SpecName,
+    changes: Changes,
+    marking: MarkingOptions,
+    filled: Annotated[bool, Option("--filled", help="Fill in the true answers.")] = False,
+    output: Annotated[
+        str | None, Option("-o", "--output", metavar="FILE", help="Write it to this new file.")
+    ] = None,
+    lr: LearningRate = None,
+    given: Given = None,
+) -> None:
+    """Write a blank answer sheet, or the key, as YAML.
+
+    \b
+    Example:
+      nnwalk sheet salary.yaml -o answers.yaml
+    """
+    loaded = changes.load(spec, given, learning_rate=("--lr", lr), **marking.keys())
+    write_sheet(nnwalk.sheet(loaded, filled=filled), output)
+
+
+def write_sheet(text: str, path: str | None) -> None:
+    """A file that is there already may hold somebody's answers, so it is never replaced."""
+    if path and os.path.isfile(path) and os.path.getsize(path):
+        with open(path, "rb") as old:
+            if old.read(len(text.encode()) + 1) != text.encode():
+                raise InputError(f"{path} exists already. Choose another name, or delete it first.")
+    write(text.encode(), path)

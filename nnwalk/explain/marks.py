@@ -1,0 +1,133 @@
+"""The marking report, written for the student. It obeys the `feedback` setting."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import numpy as np
+
+from nnwalk.compute.names import entry_name
+from nnwalk.errors import clipped
+from nnwalk.explain.figures import Style
+from nnwalk.explain.redo import place_of, redone, rule_of, written
+from nnwalk.grading.marks import MISTAKES, Item, Marks
+from nnwalk.grading.slips import SLIPS
+from nnwalk.render.blocks import Block, Heading, Page, Paragraph, Prose, Table, Title, Tone
+
+_TONES: dict[str, Tone] = {
+    "correct": "good",
+    "follow_through": "warning",
+    "imprecise": "warning",
+    "wrong": "bad",
+    "missing": "quiet",
+    "unreadable": "bad",
+}
+_MOST_NAMED = 6
+
+
+def points_text(points: Fraction) -> str:
+    """To two places, where it does not end sooner."""
+    return f"{float(points):.2f}".rstrip("0").rstrip(".")
+
+
+def wrong_names(name: str, item: Item) -> list[str]:
+    return [entry_name(name.partition("[")[0], at) for at in item.wrong_entries]
+
+
+def _series(names: list[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        return f"{', '.join(names[: _MOST_NAMED - 1])} and {len(names) - _MOST_NAMED + 1} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _what_happened(item: Item) -> str:
+    if not item.slips:
+        return ""
+    what = SLIPS[item.slips[0]].what
+    if (redo := item.redo) and redo.slipped and redo.slipped[0] is not redo.step:
+        return f"{what} That happened on the way, at {redo.slipped[0].name}."
+    return what
+
+
+def item_message(marks: Marks, name: str) -> str:
+    """A sentence or two on one answer. It never holds a true value."""
+    item = marks.items[name]
+    if marks.feedback == "score" or item.verdict == "correct":
+        return ""
+    if item.verdict == "follow_through":
+        return f"Right, given your {_series(list(item.caused_by))}."
+    if item.verdict == "missing":
+        return "Not answered." if item.given is None else "Some entries are blank."
+    if item.verdict == "imprecise":
+        return f"Too few places: work to at least {item.decimals}."
+    some = 0 < len(item.wrong_entries) < np.size(item.expected)
+    where = f"Check {_series(wrong_names(name, item))}." if some else ""
+    said = " ".join(filter(None, [_what_happened(item), item.remark, where]))
+    return said or "This does not follow from the step before." * bool(item.redo) or "Not right."
+
+
+def _mistake(marks: Marks, name: str, title: str, style: Style) -> Iterator[Block]:
+    item = marks.items[name]
+    label, formula = place_of(item) if item.redo else ("", None)
+    yield Heading([f"{title}: {name}", f", in step {label}" * bool(label)], "", formula, "bad")
+    if item.verdict == "unreadable":
+        yield Paragraph([f"You wrote '{clipped(str(item.given))}', which cannot be marked."])
+        yield Paragraph([item.remark])
+        return
+    yield from written(name, item, style, with_truth=marks.feedback == "full")
+    if item.verdict == "imprecise" or item.slips or item.remark:
+        yield Paragraph([item_message(marks, name)])
+    if marks.feedback == "full" and item.redo:
+        yield from redone(item, style, is_first=name == marks.first_error)
+    if item.verdict == "wrong" and (
+        rule := SLIPS[item.slips[0]].rule if item.slips else rule_of(item)
+    ):
+        yield Paragraph([rule])
+
+
+def _table(marks: Marks) -> Table:
+    rows: list[list[Prose]] = []
+    for name, item in marks.items.items():
+        mark = f"{points_text(item.points)}/{points_text(item.max_points)}"
+        rows.append([[name], [item.verdict.replace("_", "-")], [mark], [item_message(marks, name)]])
+    tones = tuple(_TONES[item.verdict] for item in marks.items.values())
+    header: list[Prose] = [["answer"], ["verdict"], ["marks"], ["note"]]
+    columns = 3 if marks.ok else 4
+    return Table(header[:columns], [row[:columns] for row in rows], "llrl"[:columns], tones=tones)
+
+
+def _others(marks: Marks, style: Style) -> Iterator[Block]:
+    """The later wrong answers, with their wrong entries marked."""
+    names = [name for name, item in marks.items.items() if item.verdict in ("wrong", "imprecise")]
+    if names := [name for name in names if name != marks.first_error]:
+        yield Heading(["The other answers to look at"])
+        for name in names:
+            yield from written(name, marks.items[name], style, marks.feedback == "full")
+
+
+def report(marks: Marks, style: Style, every: bool = False) -> Page:
+    """With `every`, each mistake is worked again, from the student's own numbers."""
+    score = f"Score: {points_text(marks.score)} out of {points_text(marks.max_score)}"
+    page: Page = [Title(f"{marks.title}: your marks" if marks.title else "Your marks", score)]
+    if marks.feedback == "score":
+        return page
+    if not marks.items or all(item.given is None for item in marks.items.values()):
+        return [*page, Paragraph(["The sheet has no answers."], "bad")]
+    style = style._replace(
+        decimals=max(style.decimals, *(i.decimals for i in marks.items.values()))
+    )
+    mistakes = [name for name, item in marks.items.items() if item.verdict in MISTAKES]
+    for name in mistakes if every else mistakes[:1]:
+        page += _mistake(
+            marks, name, "First mistake" if name == mistakes[0] else "Next mistake", style
+        )
+    if not mistakes:
+        news = (
+            "Every answer is right."
+            if marks.ok
+            else "No mistakes so far, but some answers are blank."
+        )
+        page.append(Paragraph([news], "good"))
+    page += [Heading(["Every answer"]), _table(marks)]
+    return page if every else [*page, *_others(marks, style)]

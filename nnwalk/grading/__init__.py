@@ -1,0 +1,1 @@
+"""Marking: verdicts, follow-through and slips, on the same steps as the walkthrough."""

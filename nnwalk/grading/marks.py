@@ -1,0 +1,89 @@
+"""The outcome of marking."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Literal, NamedTuple
+
+from nnwalk.compute.formulas import Route, Values
+from nnwalk.compute.primitives import Array
+from nnwalk.compute.steps import Step
+from nnwalk.compute.walk import Walk
+
+Verdict = Literal["correct", "follow_through", "imprecise", "wrong", "missing", "unreadable"]
+# A quantity takes the first of these that any of its entries has.
+WORST_FIRST: tuple[Verdict, ...] = ("wrong", "imprecise", "missing", "follow_through", "correct")
+MISTAKES = ("wrong", "imprecise", "unreadable")
+
+
+class Redo(NamedTuple):
+    """What a report needs to work a marked line again."""
+
+    walk: Walk
+    step: Step
+    # The student's numbers, in the inside shapes, with None for a blank.
+    written: Values
+    # The step at which a slip was made, which may be an earlier, blank one, and the wrong route.
+    slipped: tuple[Step, Route] | None = None
+
+
+@dataclass(slots=True)
+class Item:
+    verdict: Verdict
+    points: Fraction
+    max_points: Fraction
+    # Fractions, with None for a blank entry; the raw text when it is unreadable; or a word.
+    given: Array | str | None
+    expected: Array | str
+    # Places in the whole quantity, from 0, in the layout that users see.
+    wrong_entries: Sequence[tuple[int, ...]] = ()
+    slips: Sequence[str] = ()
+    caused_by: Sequence[str] = ()
+    # Why it is unreadable, or why it earns nothing.
+    remark: str = ""
+    decimals: int = 3
+    # The place of an asked row or entry within its quantity.
+    at: tuple[int, ...] = ()
+    redo: Redo | None = None
+
+
+@dataclass
+class Marks:
+    items: dict[str, Item]
+    feedback: str = "full"
+    warnings: list[str] = field(default_factory=list)
+    title: str = ""
+
+    @property
+    def score(self) -> Fraction:
+        return _total([item.points for item in self.items.values()])
+
+    @property
+    def max_score(self) -> Fraction:
+        return _total([item.max_points for item in self.items.values()])
+
+    @property
+    def first_error(self) -> str | None:
+        return next((name for name, item in self.items.items() if item.verdict in MISTAKES), None)
+
+    @property
+    def ok(self) -> bool:
+        return bool(self.items) and all(item.verdict == "correct" for item in self.items.values())
+
+
+def _total(points: list[Any]) -> Fraction:
+    # Whole numbers add many times faster than fractions do.
+    whole = sum(x.numerator for x in points if x.denominator == 1)
+    return sum((x for x in points if x.denominator != 1), Fraction(whole))
+
+
+def earned(verdicts: Sequence[Verdict], points: Fraction, follow_through: Fraction) -> Fraction:
+    """Each entry carries an equal share of a quantity's points."""
+    if (correct := verdicts.count("correct")) == len(verdicts):
+        return points
+    partly = verdicts.count("follow_through") * follow_through + Fraction(
+        verdicts.count("imprecise"), 2
+    )
+    return points * (correct + partly) / len(verdicts)

@@ -1,0 +1,145 @@
+"""Looking for the slip behind a wrong answer, at its own step and at earlier blank ones."""
+
+from __future__ import annotations
+
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from nnwalk.compute.formulas import Route, Values
+from nnwalk.compute.steps import Step
+from nnwalk.compute.walk import Walk
+from nnwalk.grading import rounding
+from nnwalk.grading.intervals import Interval, outward
+from nnwalk.grading.slips import Way, ways_to_slip
+
+# How far back to look, so that a long network and a wild sheet cannot take long.
+MOST_BLANK_STEPS = 30
+Numbers = Sequence[float | None]
+
+
+class Finding(NamedTuple):
+    slips: list[str]
+    # Where the first of them was made, and by what wrong route, if it has one.
+    step: Step
+    route: Route | None
+    # What the blank steps on the way must have held.
+    blank_values: Values
+    factor: float
+
+
+def all_fit(numbers: Numbers, routes: list[list[Interval]]) -> bool:
+    return all(
+        x is None or any(rounding.fits(x, route[place]) for route in routes)
+        for place, x in enumerate(numbers)
+    )
+
+
+def is_shifted(numbers: Sequence[float], spans: Sequence[Interval], scale: float) -> bool:
+    """Whether all the numbers are off by one and the same power of ten."""
+    sizes = [abs(span) for span in spans]
+    # A loose interval, or a number rounded to 0, would match some power by chance.
+    if not all(numbers) or any(not 0 < size.high < 1.5 * size.low for size in sizes):
+        return False
+    for power in (1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6):
+        shifted = (outward(x.low * 10.0**power, x.high * 10.0**power, scale) for x in spans)
+        if all(
+            rounding.fits(x, span) and (power > 0 or abs(x) * scale > 1.5 or span.low == span.high)
+            for x, span in zip(numbers, shifted, strict=True)
+        ):
+            return True
+    return False
+
+
+class Search:
+    def __init__(self, done: Walk, own: Values, scale: float) -> None:
+        self.done = done
+        # The student's numbers so far, which the marker keeps up to date.
+        self.own = own
+        self.scale = scale
+        self.blank: list[Step] = []
+
+    def passed(self, step: Step, is_blank: bool) -> None:
+        if is_blank:
+            self.blank.append(step)
+
+    def explain(
+        self, step: Step, numbers: Numbers, off: list[int], spans: list[Interval]
+    ) -> Finding | None:
+        """`off` are the places of the wrong entries, and `spans` is what should have come out."""
+        if finding := self.at(step, numbers) or self._before(step, numbers):
+            return finding
+        if is_shifted([numbers[place] or 0 for place in off], [spans[p] for p in off], self.scale):
+            return Finding(["decimal_point"], step, None, {}, 1)
+        return None
+
+    def at(self, step: Step, numbers: Numbers) -> Finding | None:
+        found = [
+            (name, way)
+            for name, way in ways_to_slip(step, self.done)
+            if self._gives(step, way.routes, self.own, numbers)
+        ]
+        if not found:
+            return None
+        way = found[0][1]
+        return Finding(list(dict(found)), step, way.routes[0], {}, way.factor)
+
+    def _gives(self, step: Step, routes: Sequence[Route], values: Values, numbers: Numbers) -> bool:
+        routes = [route for route in routes if all(name in values for name in route.reads)]
+        results = rounding.worked(step, routes, values, self.scale)
+        if rounding.is_adam(step):
+            results = [[outward(x.low, x.high, self.scale) for x in route] for route in results]
+        return bool(results) and all_fit(numbers, results)
+
+    def _blank_before(self, step: Step) -> list[Step]:
+        """The blank steps that feed this one with nothing written between, in order."""
+        wanted = {name for route in step.by_hand for name in route.reads}
+        found: list[Step] = []
+        for blank in reversed(self.blank):
+            if blank.name in wanted and len(found) < MOST_BLANK_STEPS:
+                found.append(blank)
+                wanted.update(name for route in blank.by_hand for name in route.reads)
+        return found[::-1]
+
+    def _trials(self, blanks: list[Step]) -> Iterator[tuple[str, dict[str, Way]]]:
+        """Each slip at one step, the nearest first; then each as a habit, at every step."""
+        habits: dict[str, dict[str, Way]] = {}
+        for blank in reversed(blanks):
+            for name, way in ways_to_slip(blank, self.done):
+                # A slip in a slope is found at the Rule A step that uses it.
+                if blank.kind != "slope" and all(n in self.own for n in way.routes[0].reads):
+                    habits.setdefault(name, {}).setdefault(blank.name, way)
+                    yield name, {blank.name: way}
+        yield from ((name, ways) for name, ways in habits.items() if len(ways) > 1)
+
+    def _before(self, step: Step, numbers: Numbers) -> Finding | None:
+        blanks = self._blank_before(step)
+        findings = []
+        for name, ways in self._trials(blanks):
+            changed = self._redone(blanks, ways)
+            routes = _reading_any(step.by_hand, changed)
+            if self._gives(step, routes, {**self.own, **changed}, numbers):
+                first = next(blank for blank in blanks if blank.name in ways)
+                way = ways[first.name]
+                changed = self._redone(self.blank, ways)
+                findings.append(Finding([name], first, way.routes[0], changed, way.factor))
+        slips = list(dict.fromkeys(finding.slips[0] for finding in findings))
+        return findings[0]._replace(slips=slips) if findings else None
+
+    def _redone(self, blanks: list[Step], ways: Mapping[str, Way]) -> Values:
+        changed: Values = {}
+        values = ChainMap(changed, self.own)
+        for blank in blanks:
+            routes = (
+                ways[blank.name].routes
+                if blank.name in ways
+                else _reading_any(blank.by_hand, changed)
+            )
+            if routes:
+                entries = rounding.spanned(rounding.worked(blank, routes, values, self.scale))
+                changed[blank.name] = rounding.as_array(entries, self.own[blank.name])
+        return changed
+
+
+def _reading_any(routes: Sequence[Route], changed: Values) -> Sequence[Route]:
+    return [route for route in routes if not changed.keys().isdisjoint(route.reads)]

@@ -1,0 +1,73 @@
+"""Writing a task's answer sheet, blank or filled in."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nnwalk.compute.primitives import Array
+from nnwalk.grading.facts import Fact
+from nnwalk.render.plain import printable
+from nnwalk.spec.write import exact_text, number_text
+
+if TYPE_CHECKING:
+    from nnwalk.grading.task import Task
+
+
+def _wanted(value: Array | str, fact: Fact | None) -> str:
+    if isinstance(value, str):
+        return f"one of: {', '.join(fact.choices if fact else ())}"
+    if fact and fact.unordered:
+        return "a list, in any order"
+    shape = np.shape(value)
+    if len(shape) > 1 and shape[0] > 1:
+        return f"{' x '.join(map(str, shape))}: a list of {shape[0]} rows"
+    return f"a list of {np.size(value)} numbers" if np.size(value) > 1 else "a number"
+
+
+def _number(number: Any, decimals: int) -> str:
+    if isinstance(number, Fraction) and len(text := exact_text(number)) <= 12:
+        return text
+    size = float(number)
+    return number_text(
+        float(f"{size:.{decimals + 3}g}") if abs(size) < 0.1 else round(size, decimals + 2)
+    )
+
+
+def _filled(value: Any, decimals: int) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(_filled(entry, decimals) for entry in value)}]"
+    return value if isinstance(value, str) else _number(value, decimals)
+
+
+def sheet_text(task: Task, filled: bool) -> str:
+    lines = [f"# {printable(' '.join(task.title.split()))}"] if task.title else []
+    key, decimals = task.key(), task.decimals
+    if not filled:
+        lines.append("# Write each answer after its colon: 50, or [7, 4, -2], or [[1, 2], [3, 4]].")
+    if decimals:
+        lines.append(
+            f"# Work to at least {decimals} decimal places. Fractions such as 1/3 are fine."
+        )
+    specs = [question.done.spec for question in task.questions]
+    if any(name.startswith("d") for question in task.questions for name, _ in question.asked):
+        lines.append(
+            "# dX is dL/dX."
+            + " It includes the 1/n of the mean."
+            * any(spec.is_batch and spec.reduction == "mean" for spec in specs)
+        )
+    if any(spec.is_batch for spec in specs):
+        lines.append("# Each z, a, dz and da has one row for each sample.")
+    if any(spec.layout == "xW" for spec in specs):
+        lines.append("# Each W and dW has one row for each input, as in z = xW + b.")
+
+    facts = {part.name: part for part in task.parts if isinstance(part, Fact)}
+    width = max(map(len, key)) + 12
+    for name, value in key.items():
+        if filled:
+            lines.append(f"{name}: {_filled(np.asarray(value).tolist(), decimals)}")
+        else:
+            lines.append(f"{name + ':':<{width}}# {_wanted(value, facts.get(name))}")
+    return "".join(f"{line}\n" for line in lines)

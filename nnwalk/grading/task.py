@@ -1,0 +1,235 @@
+"""A task: all that one answer sheet is asked, made of walks and of single facts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from nnwalk.compute.names import outside
+from nnwalk.compute.network import Spec
+from nnwalk.compute.primitives import Array
+from nnwalk.compute.walk import has_overflowed, walk
+from nnwalk.errors import InputError, clipped
+from nnwalk.grading import facts
+from nnwalk.grading.facts import Fact
+from nnwalk.grading.marker import Marker
+from nnwalk.grading.marks import Item, Marks
+from nnwalk.grading.precision import (
+    MOST_DECIMALS,
+    asked_entries,
+    decimals_for,
+    honest_intervals,
+    needed_steps,
+)
+from nnwalk.grading.rounding import accepted_range
+from nnwalk.grading.written import Written, blank
+from nnwalk.spec.entries import Entry, Names
+from nnwalk.spec.numbers import Unreadable
+from nnwalk.spec.sheet import Answer, Sheet
+
+__all__ = ["Fact", "Task", "Walked"]
+
+# Parameters × samples. Nobody works more by hand.
+MOST_PRODUCTS = 100_000
+MOST_WARNINGS = 10
+# Lines that say who wrote the sheet. They are never trusted, and never an answer.
+_SIGNATURES = ("name", "id", "student", "student id", "student_id", "date", "title")
+
+
+class Walked(NamedTuple):
+    """Asks a spec's `ask`, or its whole walk. `suffix` follows each name on the sheet."""
+
+    spec: Spec
+    suffix: str = ""
+
+
+class Question:
+    """A Walked part, worked out."""
+
+    def __init__(self, part: Walked) -> None:
+        spec, self.suffix = part
+        where = spec.origin.path or "spec"
+        if spec.parameter_count * spec.samples_per_update > MOST_PRODUCTS:
+            limit = f"parameters × samples is over the limit of {MOST_PRODUCTS:,}"
+            raise InputError(f"{where}: it is too large to mark: {limit}.", "spec")
+        self.done = done = walk(spec)
+        self.asked = asked_entries(done)
+        if not self.asked:
+            raise InputError(f"{where}: there is nothing to work out. Add an `input`.", "spec")
+        if any(
+            has_overflowed(done.values[step.name]) for step in done.steps if step.phase != "again"
+        ):
+            raise InputError(f"{where}: its numbers overflow. Use smaller ones.", "spec")
+        self.decimals, self.blurred = decimals_for(done, self.asked)
+        self.shapes = {step.name: self.true(Entry(step.name)).shape for step in done.steps}
+
+    def true(self, entry: Entry) -> Array:
+        return outside(entry.name, self.done.values[entry.name], self.done.spec)[(*entry.at, ...)]
+
+    def label(self, entry: Entry) -> str:
+        return str(entry._replace(name=entry.name + self.suffix))
+
+    def items(
+        self, answers: list[tuple[Entry, Answer]], only_given: bool
+    ) -> Iterator[tuple[str, Item]]:
+        asked = self._answered(answers) if only_given else self.asked
+        written: dict[str, Written] = {}
+        for entry, answer in answers:
+            if entry.name not in written:
+                written[entry.name] = blank(self.shapes[entry.name])
+            written[entry.name].add(entry, answer)
+        for name, each in written.items():
+            each.forget_faults()
+            # Marks must not follow through from numbers that cost nothing to invent.
+            if Entry(name) not in asked:
+                kept = blank(each.numbers.shape).numbers
+                for at in (entry.at for entry in asked if entry.name == name):
+                    kept[(*at, ...)] = each.numbers[(*at, ...)]
+                each.numbers = kept
+        for entry, item in Marker(self.done, self.decimals, written).items(asked, only_given):
+            item.caused_by = [name + self.suffix for name in item.caused_by]
+            if item.given is not None or not only_given:
+                yield self.label(entry), item
+
+    def _answered(self, answers: list[tuple[Entry, Answer]]) -> dict[Entry, Fraction]:
+        order = list(self.shapes)
+        entries = sorted({entry for entry, _ in answers}, key=lambda e: (order.index(e.name), e.at))
+        kept = [entry for entry in entries if not entry.at or Entry(entry.name) not in entries]
+        return {entry: self.asked.get(entry, Fraction(1)) for entry in kept}
+
+
+class Task:
+    def __init__(
+        self, parts: Sequence[Walked | Fact], feedback: str = "full", title: str = ""
+    ) -> None:
+        self.parts = [part if isinstance(part, Fact) else Question(part) for part in parts]
+        self.questions = [part for part in self.parts if isinstance(part, Question)]
+        self.feedback = feedback
+        self.title = title
+
+    @staticmethod
+    def of(spec: Spec) -> Task:
+        return Task([Walked(spec)], spec.marking.feedback, spec.title)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.key())
+
+    @property
+    def decimals(self) -> int:
+        return max(
+            p.decimals if isinstance(p, Question) else facts.decimals_of(p) for p in self.parts
+        )
+
+    def key(self) -> dict[str, Array | str]:
+        """Each asked name's true value, in the shape that users see."""
+        key: dict[str, Array | str] = {}
+        for part in self.parts:
+            if isinstance(part, Fact):
+                key[part.name] = part.value
+            else:
+                key |= {part.label(entry): part.true(entry) for entry in part.asked}
+        return key
+
+    @property
+    def points(self) -> dict[str, Fraction]:
+        """What each asked name is worth."""
+        points = {}
+        for part in self.parts:
+            if isinstance(part, Fact):
+                points[part.name] = Fraction(part.points)
+            else:
+                points |= {part.label(entry): worth for entry, worth in part.asked.items()}
+        return points
+
+    def accepted(self) -> dict[str, tuple[Array, Array]]:
+        """The lowest and highest correct value of each entry of a walk, when it is answered alone."""
+        found = {}
+        for part in self.questions:
+            steps = needed_steps(part.done, (entry.name for entry in part.asked))
+            spans = honest_intervals(part.done, steps, part.decimals)
+            for entry in part.asked:
+                own = outside(entry.name, spans[entry.name], part.done.spec)[(*entry.at, ...)]
+                ends = np.array([accepted_range(span) for span in own.flat])
+                found[part.label(entry)] = (
+                    ends[:, 0].reshape(own.shape),
+                    ends[:, 1].reshape(own.shape),
+                )
+        return found
+
+    def sheet_text(self, filled: bool = False) -> str:
+        from nnwalk.grading.sheets import sheet_text
+
+        return sheet_text(self, filled)
+
+    def mark(self, sheet: Sheet, only_given: bool = False) -> Marks:
+        warnings = [
+            f"Rounding to {MOST_DECIMALS} places could hide {clipped(', '.join(part.blurred))}. "
+            "Set `min_decimals` higher, or use larger numbers."
+            for part in self.questions
+            if part.blurred
+        ]
+        answers = self._sorted(sheet, warnings, only_given)
+        items: dict[str, Item] = {}
+        for part, own in zip(self.parts, answers, strict=True):
+            if isinstance(part, Question):
+                items.update(part.items(own, only_given))
+            elif own or not only_given:
+                items[part.name] = facts.mark(part, own)
+        if not any(item.given is not None for item in items.values()):
+            warnings.append(f"{sheet.origin}: the sheet has no answers.")
+        return Marks(items, self.feedback, warnings, self.title)
+
+    def _sorted(
+        self, sheet: Sheet, warnings: list[str], only_given: bool
+    ) -> list[list[tuple[Entry, Answer]]]:
+        """Each part's answers. Whatever else the sheet holds gets a warning."""
+        homes: dict[str, tuple[int, str]] = {}
+        shapes: dict[str, tuple[int, ...]] = {}
+        for place, part in enumerate(self.parts):
+            if isinstance(part, Fact):
+                own, suffix = {part.name: np.shape(part.value)}, ""
+            else:
+                own, suffix = part.shapes, part.suffix
+            for name, shape in own.items():
+                # Two walks may share a name. It belongs to the part that asks it.
+                if name + suffix not in homes or _asks(part, name):
+                    homes[name + suffix], shapes[name + suffix] = (place, name), shape
+        names = Names(homes, self.questions[0].done.spec.depth if self.questions else 0)
+
+        found: list[list[tuple[Entry, Answer]]] = [[] for _ in self.parts]
+        problems = [(line, f"'{text}' is not `name: value`.") for line, text in sheet.strays]
+        for answer in sheet.answers:
+            if answer.name.lower() in _SIGNATURES and not names.find(answer.name):
+                continue
+            try:
+                if len(problems) > MOST_WARNINGS and not names.find(answer.name.partition("[")[0]):
+                    continue
+                label, at = (
+                    Entry(answer.name) if answer.name in homes else names.entry(answer.name, shapes)
+                )
+            except Unreadable as fault:
+                problems += [(answer.line, str(fault))] * (not answer.is_blank)
+                continue
+            place, name = homes[label]
+            part = self.parts[place]
+            if answer.is_blank and not (
+                isinstance(part, Fact) and answer.text.lower() in part.choices
+            ):
+                continue
+            if only_given or _asks(part, name):
+                found[place].append((Entry(name, at), answer))
+            else:
+                problems.append((answer.line, f"{label} is not asked, so it is not marked."))
+        for line, problem in sorted(problems)[:MOST_WARNINGS]:
+            warnings.append(f"{sheet.origin}{f', line {line}' if line else ''}: {problem}")
+        return found
+
+
+def _asks(part: Question | Fact, name: str) -> bool:
+    if isinstance(part, Fact):
+        return True
+    return Entry(name) in part.asked or any(entry.name == name for entry in part.asked)
