@@ -14,6 +14,7 @@ from nnwalk.compute.primitives import Array, as_floats
 from nnwalk.errors import InputError
 from nnwalk.explain.board import Section
 from nnwalk.explain.figures import Style
+from nnwalk.render import formats
 from nnwalk.render.blocks import Equation, Page, Paragraph, Working
 from nnwalk.render.plain import Plain
 from nnwalk.spec import tree
@@ -46,16 +47,35 @@ class Result:
         """One field of the JSON, as `--get` prints it."""
         return getattr(self, tree.option("--get", name).read(Names(self.fields).name))
 
-    def render(self, format: str = "text", *, width: int = 80, **style: Any) -> str | bytes:
-        """The page. `style` takes `decimals`, `fractions` and `brief`."""
-        from nnwalk.render import formats
+    def render(
+        self,
+        format: str = "text",
+        *,
+        width: int = 80,
+        ascii: bool = False,
+        decimals: int = Style().decimals,
+        fractions: bool = False,
+        brief: bool = False,
+    ) -> str | bytes:
+        """The page as text, markdown, latex, html or json, or the bytes of a pdf."""
+        format = tree.option("format", format).choice(formats.FORMATS, **formats.SHORT_NAMES)
+        if format == "json":
+            return self.to_json()
+        style = Style(whole_number(decimals, "decimals", 0, 15), fractions, brief)
+        return formats.render(self.page(style), format, width, ascii)
 
-        tree.option("format", format).choice(formats.FORMATS)
-        return (
-            self.to_json()
-            if format == "json"
-            else formats.render(self.page(Style(**style)), format, width)
-        )
+    def _repr_html_(self) -> str:
+        from nnwalk.render.html import fragment
+
+        return fragment(self.page(Style()))
+
+    def _repr_markdown_(self) -> str:
+        """What a notebook keeps when it is exported to LaTeX or PDF."""
+        return str(self.render("markdown"))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """For IPython in a terminal."""
+        printer.text(str(self).rstrip())
 
     def __str__(self) -> str:
         return str(self.render())

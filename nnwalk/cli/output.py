@@ -50,11 +50,20 @@ def write(content: str | bytes, path: str | None = None) -> None:
 
 
 def chosen_format(output: Output) -> str:
+    """Commands ask before they do any work that a format they cannot write would waste."""
+    format = _named_format(output)
+    formats.require(format)
+    if format == "pdf" and output.output in (None, "-") and sys.stdout.isatty():
+        raise InputError("a PDF cannot be shown here. Add -o FILE.pdf.")
+    return format
+
+
+def _named_format(output: Output) -> str:
     from nnwalk.spec import tree
 
     if output.format:
         named = tree.option("--format", output.format).choice(
-            formats.FORMATS, md="markdown", tex="latex"
+            formats.FORMATS, **formats.SHORT_NAMES
         )
         if output.json and named != "json":
             raise InputError(f"--json and --format {named} disagree. Keep one.")
@@ -63,7 +72,7 @@ def chosen_format(output: Output) -> str:
     if output.json or not extension:
         return "json" if output.json else "text"
     if extension not in formats.EXTENSIONS:
-        known = ", ".join(formats.EXTENSIONS)
+        known = ", ".join(formats.SUFFIXES.values())
         raise InputError(
             f"-o: '{printable(extension)}' names no format. Use one of {known}, or add --format."
         )
@@ -73,8 +82,6 @@ def chosen_format(output: Output) -> str:
 def show_page(page: Page, output: Output) -> None:
     format, path = chosen_format(output), None if output.output == "-" else output.output
     if format != "text" or path:
-        if format == "pdf" and not path and sys.stdout.isatty():
-            raise InputError("a PDF cannot be shown here. Add -o FILE.pdf.")
         content = formats.render(page, format, ascii=output.ascii)
         write(content.encode("utf-8") if isinstance(content, str) else content, path)
         return

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from nnwalk.render.blocks import RELATIONS, Frac, Group, Math, Matrix, Node, Power, Word
@@ -18,6 +18,8 @@ from nnwalk.render.typeset import (
 )
 
 _CLOSERS = (")", "]", ",", "′")
+# The most that a name such as ∂L/∂W takes, before its = sign.
+_NAME = 4.5
 
 
 def runs(sizes: Sequence[float], room: float, gap: float) -> list[range]:
@@ -88,61 +90,75 @@ def _along(node: Group | Frac | Power | Word, room: float) -> Math:
             return [*front, Power([last], node.exponent)]
 
 
-def _may_break(math: Math, place: int, level: int) -> bool:
-    before, node = math[place - 1], math[place]
-    if level == 0:
-        return isinstance(node, str) and node in RELATIONS
-    if isinstance(before, str) and before not in _CLOSERS:
-        return False
-    if level == 1:
-        return before == "," or isinstance(node, Word) or is_binary(math, place)
-    return (node.base[0] if isinstance(node, Power) else node) not in _CLOSERS
-
-
-def _cut(math: Math, level: int) -> list[Math]:
-    cuts = [0, *(n for n in range(1, len(math)) if _may_break(math, n, level)), len(math)]
+def _cut(math: Math, may_break: Callable[[Math, int], bool]) -> list[Math]:
+    cuts = [0, *(place for place in range(1, len(math)) if may_break(math, place)), len(math)]
     return [math[start:end] for start, end in pairwise(cuts)]
 
 
-def _pieces(math: Math, room: float, level: int) -> list[Math]:
-    if level == 3 or size(math) <= room:
+def _at_statement(math: Math, place: int) -> bool:
+    """After the comma, or before the word, of `a = 1, b = 2 and c = 3`."""
+    before, node = math[place - 1], math[place]
+    return before == "," or (isinstance(node, Word) and not isinstance(before, str | Word))
+
+
+def _at_relation(math: Math, place: int) -> bool:
+    """Except the one after a name, which would leave the name on its own."""
+    node = math[place]
+    return isinstance(node, str) and node in RELATIONS and (place > 3 or size(math[:place]) > _NAME)
+
+
+def _at_term(math: Math, place: int) -> bool:
+    starts = math[place - 1] == "," or isinstance(math[place], Word) or is_binary(math, place)
+    return starts and _at_factor(math, place)
+
+
+def _at_factor(math: Math, place: int) -> bool:
+    before, node = math[place - 1], math[place]
+    if isinstance(before, str) and before not in _CLOSERS:
+        return False
+    return (node.base[0] if isinstance(node, Power) else node) not in _CLOSERS
+
+
+def _pieces(math: Math, room: float, *rules: Callable[[Math, int], bool]) -> list[Math]:
+    if not rules or size(math) <= room:
         return [math]
-    return [piece for part in _cut(math, level) for piece in _pieces(part, room, level + 1)]
+    return [piece for part in _cut(math, rules[0]) for piece in _pieces(part, room, *rules[1:])]
 
 
 def clauses(math: Math, room: float) -> list[list[Math]]:
     """Pieces that each fit, grouped from one relation to the next. Matrices stay as they are."""
-    if size(math) <= room:
-        return [[math]]
     # A piece may start with an operator, and end with a comma.
-    return [_pieces(clause, room, 1) for clause in _cut([*_opened(math, room - 2)], 0)]
+    return [
+        _pieces([*_opened(clause, room - 2)], room, _at_term, _at_factor)
+        for clause in _pieces(math, room, _at_statement, _at_relation)
+    ]
 
 
 def joinable(piece: Math, is_first: bool) -> Math:
     """A piece that keeps its spacing when it is set on its own, next to the one before it."""
-    return piece if is_first else [JOIN, *piece]
+    if piece and not is_first and isinstance(piece[0], str | Word):
+        piece = [JOIN, *piece]
+    return [*piece, JOIN] if piece[-1:] == [","] else piece
 
 
 def pieces(math: Math, room: float) -> list[Math]:
     """For mathematics in a sentence, which may break between any two of these."""
-    groups = clauses(split_matrices(math, room - 2), room)
+    groups = clauses(split_matrices(math, room), room)
     flat = (piece for group in groups for piece in group)
     return [joinable(piece, place == 0) for place, piece in enumerate(flat)]
 
 
 def lines(math: Math, room: float) -> list[Math]:
-    """Lines that each fit. Those after the first are indented."""
+    """Lines that each fit. A new stage is indented once, and the rest of a stage twice."""
     if size(math) <= room:
         return [math]
     done: list[Math] = []
     used = 0.0
-    # A split matrix leaves room for its name beside the first block.
-    for group in clauses(split_matrices(math, room - 7), room - 1):
+    for group in clauses(split_matrices(math, room - _NAME - 2), room - 2):
         for place, piece in enumerate(group):
-            # A stage that takes several lines starts one, unless that leaves a name on its own.
-            is_long = place == 0 and len(group) > 1 and used > room / 3
+            is_long = place == 0 and len(group) > 1
             if not done or is_long or used + size(piece) > room:
-                done.append([INDENT] if done else [])
+                done.append([INDENT] * (1 + bool(place)) if done else [])
                 used = size(done[-1])
             done[-1] += piece
             used += size(piece)

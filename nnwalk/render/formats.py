@@ -16,6 +16,7 @@ SUFFIXES = {
     "pdf": ".pdf",
 }
 FORMATS = tuple(SUFFIXES)
+SHORT_NAMES = {"txt": "text", "md": "markdown", "tex": "latex"}
 EXTENSIONS = {suffix: name for name, suffix in SUFFIXES.items()}
 EXTENSIONS |= {".markdown": "markdown", ".htm": "html"}
 

@@ -85,7 +85,7 @@ def _math(math: Math, room: float = _PHONE) -> str:
     if size(math) <= room:
         return mathml(math)
     if any(isinstance(node, Matrix) for node in math):
-        return _at_each_width("span", lambda most: _wrapped(breaks.split_matrices(math, most - 2)))
+        return _at_each_width("span", lambda most: _wrapped(breaks.split_matrices(math, most - 5)))
     return _wrapped(math, room)
 
 
@@ -165,7 +165,7 @@ def _working(working: Working) -> str:
             row(line, [_math([node for stage in line.stages for node in stage], room)])
             for line in working.lines
         )
-        return _tag("div", "working" + " stacked" * is_stacked, "".join(rows))
+        return _tag("div", "working wrapping" + " stacked" * is_stacked, "".join(rows))
 
     if needed <= _PHONE:
         return columns()
@@ -210,5 +210,5 @@ def _svg(block: Chart | Diagram) -> str:
     name = f"{block.y_label} by {block.x_label}" if isinstance(block, Chart) else "Diagram"
     return (
         f'<svg role="img" aria-label="{text(name)}" viewBox="0 0 {width:.0f} {height:.0f}" '
-        f'style="width:{width / 11:.1f}em" font-size="{FONT}">{"".join(shapes)}</svg>'
+        f'style="width:{width / 11:.1f}em"><g font-size="{FONT}">{"".join(shapes)}</g></svg>'
     )

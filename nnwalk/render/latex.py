@@ -33,15 +33,16 @@ _PREAMBLE = r"""\documentclass[11pt,fleqn]{article}
 \usepackage[T1,OT1]{fontenc}
 \usepackage{amsmath,amssymb,array,booktabs,longtable,xcolor}
 \raggedright\raggedbottom\frenchspacing\allowdisplaybreaks
-\setlength{\parskip}{5pt}\setlength{\mathindent}{1em}\setlength{\tabcolsep}{.6em}
-\setlength{\LTleft}{0pt}\setlength{\LTpre}{6pt}\setlength{\LTpost}{6pt}\setlength{\jot}{1pt}
+\setlength{\topskip}{11pt plus 60pt}\setlength{\parskip}{5pt}
+\setlength{\mathindent}{1em}\setlength{\tabcolsep}{.6em}
+\setlength{\LTleft}{0pt}\setlength{\LTpre}{6pt}\setlength{\LTpost}{6pt}\setlength{\jot}{2pt}
 \setlength{\lineskip}{3pt}\setlength{\lineskiplimit}{2pt}\renewcommand{\arraystretch}{1.15}
 \AtBeginDocument{\abovedisplayskip=4pt \belowdisplayskip=4pt}
 \newcommand{\pagetitle}[2]{\par\addvspace{20pt}\penalty-300{\Large\bfseries #1\par}\nobreak
   #2\nobreak\vspace{5pt}\hrule height 1pt\nobreak\vspace{6pt}}
-\newcommand{\step}[3]{\par\vskip 0pt plus 90pt\penalty-200\vskip 11pt plus -90pt
-  \textcolor{#1}{\textbf{#2}\hfill#3}\par\nobreak\vspace{3pt}%
-  \hbox to\linewidth{\color{black!25}\leaders\hrule height .4pt\hfill}\nobreak}
+\newcommand{\step}[3]{\par\penalty-200\vspace{11pt}
+  \textcolor{#1}{\textbf{#2}\hfill#3}\par\nobreak\vspace{4pt}\nointerlineskip
+  \hbox to\linewidth{\color{faint}\leaders\hrule height .5pt\hfill}\nobreak}
 \newcommand{\stepnumber}[1]{{\fboxsep=2pt\fbox{#1}}\enspace}
 \newcommand{\eq}[1]{\par\mbox{\quad#1}\par}
 \newcommand{\note}[1]{\quad\textcolor{quiet}{\small#1}}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from functools import lru_cache
 from html import escape
 
@@ -22,7 +21,6 @@ from nnwalk.render.blocks import (
 from nnwalk.render.plain import HALF, is_binary, printable
 from nnwalk.render.typeset import INDENT, JOIN, is_spaced, is_tall, scientific, scripts
 
-_HAT = "\u0302"
 _SPACE = '<mspace width=".3em"/>'
 _OPERATORS = {sign: f"<mo>{escape(sign)}</mo>" for sign in RELATIONS | BINARY | {","}}
 _OPERATORS |= {sign: f'<mo stretchy="false">{sign}</mo>' for sign in "()[]←→"}
@@ -32,7 +30,7 @@ _OPERATORS |= {
     INDENT: '<mi></mi><mspace width="1em"/>',
     "∂": "<mi>∂</mi>",
     "Σ": '<mo largeop="false" movablelimits="false">∑</mo>',
-    "′": "<msup><mi></mi><mi>′</mi></msup>",
+    "′": '<mtext class="prime">′</mtext>',
 }
 
 
@@ -49,7 +47,7 @@ def _row(math: Math) -> str:
     tags = []
     before: Node = JOIN
     for place, node in enumerate(math):
-        if is_spaced(before, node) or (before == JOIN and place and isinstance(node, Word)):
+        if place and is_spaced(before, node):
             tags.append(_SPACE)
         if isinstance(node, str) and node in BINARY and not is_binary(math, place):
             tags.append(f'<mo form="prefix">{node}</mo>')
@@ -108,14 +106,10 @@ def _matrix(matrix: Matrix) -> str:
 @lru_cache(maxsize=4096)
 def _symbol(symbol: Sym) -> str:
     letter = text(symbol.letter)
+    style = ' mathvariant="normal" class="bold"' * symbol.bold
+    base = f"<mi{style}>{letter}</mi>"
     if symbol.hat:
-        # Browsers misplace an accent that is set apart from its letter.
-        style = "bold" if symbol.bold else "italic"
-        base = f'<mtext class="{style}">{unicodedata.normalize("NFC", letter + _HAT)}</mtext>'
-    elif symbol.bold:
-        base = f'<mi mathvariant="normal" class="bold">{letter}</mi>'
-    else:
-        base = f"<mi>{letter}</mi>"
+        base = f'<mover accent="true">{base}<mo stretchy="false">ˆ</mo></mover>'
     sub, raised = scripts(symbol)
     tag = "m" + "sub" * bool(sub) + "sup" * bool(raised)
     # A transpose sits close to the layer's bracket, so these are joined without spacing.

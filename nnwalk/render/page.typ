@@ -8,6 +8,7 @@
 
 #let ng = math.class("unary", sym.minus)
 #let nil = math.class("normal", box())
+#let tick = math.class("closing", $nil'$)
 #let under(grid, caption) = math.attach(math.limits(grid), b: text(quiet, caption))
 // Lines make room for tall mathematics.
 #let m(math) = box(text(top-edge: "bounds", bottom-edge: "bounds", math))
@@ -22,7 +23,7 @@
   },
 )
 #let step(ink, label, words, formula) = block(
-  width: 100%, above: 1.9em, below: 0.9em, inset: (bottom: 0.5em), stroke: (bottom: 0.4pt + silver),
+  width: 100%, above: 1.9em, below: 0.9em, inset: (bottom: 0.5em), stroke: (bottom: 0.5pt + faint),
   sticky: true, breakable: false,
   text(ink, {
     if label != "" {
@@ -44,12 +45,13 @@
   let line(row) = row.zip(widths).map(((cell, width)) => cell + h(width - measure(cell).width))
   block(inset: (left: 1em), rows.map(row => line(row).join()).join(linebreak()))
 }
+#let cell(body) = box(height: 1.2em, baseline: 0.3em) + body
 #let tabled(widths, sides, header, ..cells) = block(above: 1.2em, below: 1.2em, table(
   columns: widths.enumerate().map(((x, width)) => width + if x == 0 { 0em } else { 1.2em }),
-  align: sides.map(side => side + horizon), stroke: none,
-  inset: (x, y) => (left: if x == 0 { 0em } else { 1.2em }, right: 0em, y: 0.42em),
-  table.header(table.hline(stroke: 0.9pt), ..header, table.hline(stroke: 0.5pt)),
-  ..cells, table.hline(stroke: 0.9pt),
+  align: sides, stroke: none,
+  inset: (x, y) => (left: if x == 0 { 0em } else { 1.2em }, right: 0em, y: 0.25em),
+  table.header(table.hline(stroke: 0.9pt), ..header.map(cell), table.hline(stroke: 0.5pt)),
+  ..cells.pos().map(cell), table.hline(stroke: 0.9pt),
 ))
 #let code(words) = block(width: 100%, fill: luma(244), inset: 0.7em, radius: 3pt, raw(words))
 #let room(count) = block(breakable: false, above: 0pt, below: 1.4em, for _ in range(count) {

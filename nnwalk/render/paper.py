@@ -51,9 +51,10 @@ def _note_size(note: str) -> float:
 
 
 def _equation(equation: Equation, room: float) -> Iterator[Block]:
-    *earlier, last = breaks.lines(equation.math, room)
+    note_size = _note_size(equation.note)
+    *earlier, last = breaks.lines(equation.math, room - note_size * (note_size < room / 6))
     yield from (Equation(line, tone=equation.tone) for line in earlier)
-    if not equation.note or size(last) + _note_size(equation.note) <= room:
+    if not equation.note or size(last) + note_size <= room:
         yield equation._replace(math=last)
     else:
         yield from (Equation(last, tone=equation.tone), Paragraph([equation.note], "quiet"))

@@ -45,7 +45,7 @@ from nnwalk.render.typeset import COLOURS, INDENT, JOIN, is_spaced, is_tall, sci
 _ROOM = 42.0
 _OPERATORS = {sign: sign for sign in RELATIONS | BINARY | {"∂", "…"}}
 _OPERATORS |= {sign: f"\\{sign}" for sign in ",()[]/"}
-_OPERATORS |= {JOIN: "nil", INDENT: "quad nil", "Σ": "inline(sum)", "′": "nil'"}
+_OPERATORS |= {JOIN: "nil", INDENT: "quad nil", "Σ": "inline(sum)", "′": "tick"}
 _OPERATORS |= {"|": 'class("normal", bar.v)'}
 
 
@@ -92,7 +92,7 @@ def _string(text: str) -> str:
 def _row(math: Math) -> str:
     return (
         " ".join(
-            "#h(0.17em) " * bool(place and is_spaced(math[place - 1], node)) + _node(node)
+            "space " * bool(place and is_spaced(math[place - 1], node)) + _node(node)
             for place, node in enumerate(math)
         )
         or "nil"
@@ -104,7 +104,7 @@ def _node(node: Node) -> str:
         case str():
             return _OPERATORS.get(node) or _node(Word(node))
         case Word():
-            return f"op({_string(node.text)})"
+            return "upright(T)" if node.text == "T" else f"op({_string(node.text)})"
         case Num(power=None):
             digits = node.digits.removeprefix("-")
             is_plain = digits.replace(".", "", 1).isdecimal()
@@ -200,7 +200,9 @@ def _line(line: Line) -> str:
 
 def _table(table: Table, widths: list[float]) -> str:
     sizes = "".join(f"{width:.2f}em, " for width in widths)
-    sides = "".join("right, " if side == "r" else "left, " for side in table.align)
+    parts = (part for row in (table.header, *table.rows) for cell in row for part in cell)
+    level = "horizon" if any(isinstance(part, list) and is_tall(part) for part in parts) else "top"
+    sides = "".join(f"{'right' if side == 'r' else 'left'} + {level}, " for side in table.align)
     header = "".join(f"{_prose(cell)}, " for cell in table.header)
     cells = "".join(
         f"{_toned(_prose(cell), tone)}, "

@@ -12,20 +12,21 @@ from typing import Literal, NamedTuple
 from nnwalk.errors import clipped
 from nnwalk.render import axes
 from nnwalk.render.axes import Axis, Point
-from nnwalk.render.blocks import Chart, Diagram, Prose, Tone
+from nnwalk.render.blocks import Chart, Diagram, Prose
 from nnwalk.render.typeset import node_size, prose_size, size, text_size
 
 FONT = 9
 _WIDTH, _PLOT_HEIGHT, _TOP = 340, 140, 24
 _LARGEST = 440
-_TONES: tuple[Tone, ...] = ("forward", "backward", "good", "update", "warning")
+_TONES = ("forward", "backward", "good", "update", "warning")
 _DASHES = ((), (6, 3), (1.5, 2.5), (7, 2.5, 1.5, 2.5), (3, 5), (12, 3))
 _TINTS = (0.85, 0, 0.35, 0.6, 0.15)
 
 
 class Stroke(NamedTuple):
     points: list[Point]
-    tone: Tone = "quiet"
+    # One of typeset.COLOURS.
+    tone: str = "quiet"
     width: float = 0.5
     dash: tuple[float, ...] = ()
     # How strongly a closed shape is filled with its own colour, from 0 to 1.
@@ -72,7 +73,7 @@ class _Plot:
     def __init__(self, chart: Chart) -> None:
         self.chart = chart
         self.up = axes.y_axis(chart, 6)
-        self.left = FONT * max(node_size(label) for _, label in self.up.ticks) + 8
+        self.left = FONT * max(node_size(label) for _, label in self.up.ticks) + 10
         self.right, self.bottom = _WIDTH - 20, _TOP + _PLOT_HEIGHT
         self.strokes = [Stroke([self.at(0, 1), self.at(0, 0), self.at(1, 0)], width=0.7)]
         self.labels = [
@@ -80,7 +81,7 @@ class _Plot:
             Label((self.at(0.5, 0)[0], self.bottom + 25), [clipped(chart.x_label)]),
         ]
         for place, label in self.up.ticks:
-            self.strokes.append(Stroke([self.at(0, place), self.at(1, place)], width=0.15))
+            self.strokes.append(Stroke([self.at(0, place), self.at(1, place)], "faint"))
             self.labels.append(Label((self.left - 5, self.at(0, place)[1]), [[label]], "r"))
 
     def at(self, across: float, up: float) -> Point:
@@ -146,7 +147,7 @@ def _diagram(diagram: Diagram) -> Drawing:
     columns = diagram.columns
     captions = [clipped(caption, 30) for caption in diagram.captions]
     tallest = max([1, *map(len, columns)])
-    radius = max([11, *(FONT * size(text) / 2 + 3 for column in columns for text in column)])
+    radius = max([11, *(FONT * size(text) / 2 + 4 for column in columns for text in column)])
     across = max([2 * radius + 55, *(FONT * prose_size([caption]) + 8 for caption in captions)])
     across = min(across, _LARGEST / max(len(columns), 1))
     down = min(2 * radius + 10, _LARGEST / tallest)

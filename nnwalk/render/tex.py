@@ -76,6 +76,9 @@ class Tex(NamedTuple):
         rows = self.row_end.join(" & ".join(map(self._row, row)) for row in matrix.rows)
         sides = self.columns % ("r" * len(matrix.rows[0]))
         grid = f"\\left(\\begin{{array}}{{{sides}}}{rows}\\end{{array}}\\right)"
+        if len(matrix.rows) == 1:
+            cells = " \\quad ".join(f"{{{self._row(cell)}}}" for cell in matrix.rows[0])
+            grid = f"\\left({cells}\\right)"
         caption = self._node(Word(matrix.caption))
         return f"\\underset{{{caption}}}{{{grid}}}" if matrix.caption else grid
 
@@ -94,7 +97,7 @@ class Tex(NamedTuple):
 
 
 OPERATORS = SYMBOLS | {sign: sign for sign in "=+,()/<>"}
-OPERATORS |= {"[": "\\lbrack ", "]": "\\rbrack ", "|": "\\vert ", "Σ": "{\\textstyle\\sum}"}
+OPERATORS |= {"[": "\\lbrack ", "]": "\\rbrack ", "|": "\\vert ", "Σ": "\\mathop{\\textstyle\\sum}"}
 OPERATORS |= {JOIN: "{}", INDENT: "\\quad{}"}
 # No escape for these survives both Markdown and MathJax, so their full-width forms stand in.
 _LOOKALIKES = {ord(sign): ord(sign) + 0xFEE0 for sign in "\\{}$%#&_^~*`<>[]|"}

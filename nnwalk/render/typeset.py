@@ -28,6 +28,7 @@ COLOURS = {
     "backward": "bb2a2a",
     "update": "7b3aa8",
     "quiet": "666666",
+    "faint": "d9d9d9",
     "good": "1a7a3c",
     "bad": "bb2a2a",
     "warning": "955c00",
@@ -122,9 +123,9 @@ def scientific(number: Num) -> Math:
 def is_spaced(before: Node, node: Node) -> bool:
     """Whether two neighbours need a space that no operator gives them, as words do."""
     if isinstance(before, str):
-        return before == "," and isinstance(node, Word)
+        return before in (",", JOIN) and isinstance(node, Word)
     if isinstance(node, str):
-        return isinstance(before, Word) and (node in "Σ∂" or node == JOIN)
+        return isinstance(before, Word) and node in ("Σ", "∂")
     if isinstance(before, Word):
         return not isinstance(node, Group)
     return isinstance(node, Word) or (isinstance(before, Num) and isinstance(node, Num | Frac))
