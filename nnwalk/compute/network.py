@@ -9,13 +9,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from nnwalk.compute.activations import ACTIVATIONS, Activation
 from nnwalk.compute.formulas import Values
 from nnwalk.compute.losses import LOSSES, Loss
 from nnwalk.compute.optimizers import OPTIMIZERS, Optimizer
 from nnwalk.compute.primitives import Array, as_floats
+
+if TYPE_CHECKING:
+    from nnwalk.compute.data import Data
 
 
 class Layer(NamedTuple):
@@ -29,6 +32,16 @@ class Marking(NamedTuple):
     min_decimals: int | None = None
     follow_through: Fraction = Fraction(1)
     feedback: str = "full"
+
+
+class Init(NamedTuple):
+    """How `neurons` draws its weights."""
+
+    seed: str = "0"
+    # None picks by each layer's activation.
+    rule: str | None = None
+    scale: Fraction = Fraction(1)
+    bias: Fraction = Fraction(0)
 
 
 class Origin(NamedTuple):
@@ -65,6 +78,10 @@ class Spec:
     features: tuple[str, ...] = ()
     marking: Marking = field(default_factory=Marking)
     origin: Origin = field(default_factory=Origin)
+    # Where the samples came from, if from `data`. Set it to None when you replace the inputs.
+    data: Data | None = None
+    # None when every weight was typed.
+    init: Init | None = None
 
     @property
     def depth(self) -> int:

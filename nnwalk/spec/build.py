@@ -27,13 +27,18 @@ KEYS = (
     *("title", "features", "layout", "layers", "init"),
     *INPUT_KEYS,
     *TARGET_KEYS,
-    *("given", "loss", "reduction", "optimizer"),
+    *("data", "given", "loss", "reduction", "optimizer"),
     *settings.NUMBER_KEYS,
     *("batch_size", "frozen", "state"),
     *settings.MARKING_KEYS,
 )
 HINTS = {
     **dict.fromkeys(("lr", "eta", "alpha", "rate"), "Did you mean 'learning_rate'?"),
+    **dict.fromkeys(("dataset", "csv"), "Did you mean 'data'?"),
+    **dict.fromkeys(
+        ("set", "file", "size", "noise", "heldout"), "It belongs to `data`, so indent it there."
+    ),
+    **dict.fromkeys(("seed", "scale"), "It belongs to `init` or to `data`, so indent it there."),
     "x": "Did you mean 'input'?",
     **dict.fromkeys(("y", "label", "output"), "Did you mean 'target'?"),
     **dict.fromkeys(
@@ -56,27 +61,51 @@ def build(root: Node, fields: dict[str, Node], origin: Origin) -> Spec:
             "sample, or `inputs` and `targets` (or `classes`) for a batch."
         )
 
+    if "data" in fields and "a0" in mid_pass:
+        raise mid_pass["a0"].fault("the inputs come from `data`. Name a point with `input`.")
+    if "data" in fields and target_key and not input_key and target_key not in BATCH_KEYS:
+        raise fields[target_key].fault(
+            "to name a column, indent it under `data`. For one sample, add its `input`."
+        )
+
     widths = Widths(depth)
-    samples = Samples(widths, input_key in BATCH_KEYS or target_key in BATCH_KEYS)
     input_node = mid_pass.pop("a0", fields.get(input_key or ""))
-    inputs = None
+    is_batch = input_key in BATCH_KEYS or target_key in BATCH_KEYS
+    samples = Samples(widths, is_batch or ("data" in fields and not input_node))
+    reader = inputs = targets = data = None
+    if "data" in fields:
+        from nnwalk.spec.data import DataReader
+        from nnwalk.spec.heads import Head
+
+        reader = DataReader(fields["data"], origin, widths)
     # Whichever is read second is blamed for a misfit: W in a file, but an option over the file.
-    if input_node and (input_node.source == "spec" or "W" not in per_layer[0]):
+    elif input_node and (input_node.source == "spec" or "W" not in per_layer[0]):
         inputs = samples.read(input_node, 0)
-    layers, parameters, leaks = read_layers(per_layer, widths, layout, fields.get("init"))
-    if input_node and inputs is None:
+    layers, parameters, leaks, init = read_layers(per_layer, widths, layout, fields.get("init"))
+    if input_node and inputs is None and not reader:
         inputs = samples.read(input_node, 0)
+    head = layers[-1].activation.name
+    loss = settings.read_loss(fields.get("loss"), head)
+    if reader:
+        _check_layers(per_layer, layers, parameters, widths, {})
+        data = reader.read(Head(widths.sizes[-1], head, loss))
+        if input_key:
+            data = reader.with_chosen(data, fields[input_key], samples)
+        else:
+            targets, samples.count = data.training.targets, data.points.shape[1]
+        inputs = data.inputs_at(data.points)
     given = read_given(mid_pass, samples, layout)
     _check_layers(per_layer, layers, parameters, widths, given)
 
-    loss = settings.read_loss(fields.get("loss"), layers[-1].activation.name)
-    targets = None
     if target_key:
         targets = _targets(fields[target_key], target_key, samples, depth)
         check_targets(targets, loss, fields[target_key])
     if samples.count * max(widths.sizes) > MOST_ACTIVATIONS:
         raise root.fault(f"samples × the widest layer is over the limit of {MOST_ACTIVATIONS:,}.")
 
+    features = _features(fields.get("features"), widths)
+    if reader and data:
+        features = reader.labels(data, features, fields.get("features"))
     reduction: Any = None
     if "reduction" in fields:
         reduction = fields["reduction"].choice(("sum", "mean"), average="mean")
@@ -94,12 +123,14 @@ def build(root: Node, fields: dict[str, Node], origin: Origin) -> Spec:
         layout=layout,
         given=given,
         title=" ".join(fields["title"].text().split()) if "title" in fields else "",
-        features=_features(fields.get("features"), widths),
+        features=features,
         origin=origin,
+        data=data,
+        init=init,
     )
     spec = settings.with_update(spec, fields)
-    if target_key and spec.samples_per_update > 1 and not reduction:
-        raise fields[target_key].fault(
+    if targets is not None and spec.samples_per_update > 1 and not reduction:
+        raise fields[target_key or "data"].fault(
             f"the loss covers {spec.samples_per_update} samples, and courses differ on how to "
             "combine them. Add `reduction: sum` or `reduction: mean`."
         )

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from fractions import Fraction
 from math import sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nnwalk.compute.activations import ACTIVATIONS
 from nnwalk.compute.formulas import Values
-from nnwalk.compute.network import Layer
+from nnwalk.compute.network import Init, Layer
 from nnwalk.compute.primitives import Array
 from nnwalk.spec.numbers import MOST_FRACTIONS, as_rows, as_vector, numbers_of, read_entries
 from nnwalk.spec.tree import Node
 from nnwalk.spec.widths import MOST_LAYERS, MOST_PARAMETERS, Widths
 
 KEYS = ("W", "b", "activation", "slope", "neurons")
-INIT_KEYS = ("seed", "rule", "scale", "bias")
 INIT_GAINS = {"he": 2, "lecun": 1}
 _HINTS = {
     **dict.fromkeys(("weights", "weight"), "Did you mean 'W'?"),
@@ -34,6 +34,7 @@ class Layers(NamedTuple):
     layers: list[Layer]
     parameters: Values
     leaks: dict[str, Fraction]
+    init: Init | None = None
 
 
 def layer_fields(node: Node) -> list[dict[str, Node]]:
@@ -76,28 +77,33 @@ def _within_limit(count: int, node: Node) -> None:
         raise node.fault(f"the network has more than {MOST_PARAMETERS:,} parameters, the limit.")
 
 
-def _neurons(fields: list[dict[str, Node]], inputs: int) -> list[int]:
-    """Each layer's `neurons`, or 0, with the limit checked before any weight is drawn."""
-    sizes = [
-        layer["neurons"].whole(1, MOST_PARAMETERS) if "neurons" in layer else 0 for layer in fields
-    ]
-    total = 0
-    for layer, before, size in zip(fields, [inputs, *sizes], sizes, strict=False):
-        total += (before + 1) * size
-        _within_limit(total, layer["activation"])
-    return sizes
-
-
-def _draw(layer: int, shape: tuple[int, int], activation: str, init: dict[str, Node]) -> Values:
+def _normals(seed: str, layer: int, neurons: int, inputs: int) -> Array:
+    """Each wire has a draw of its own, so adding a neuron anywhere leaves the others theirs."""
     from nnwalk.compute.chance import Chance
 
-    seed = init["seed"].text() if "seed" in init else 0
-    rule = "he" if "relu" in activation else "lecun"
-    rule = init["rule"].choice(INIT_GAINS) if "rule" in init else rule
-    scale = init["scale"].number(lambda x: x >= 0, "0 or more") if "scale" in init else Fraction(1)
-    bias = init["bias"].number() if "bias" in init else Fraction(0)
-    # A layer's draws depend on nothing else, so adding a neuron leaves the others as they were.
-    draws = Chance("init", seed, layer).normals(*shape) * sqrt(INIT_GAINS[rule] / shape[1])
+    # A stream for each block of 1, 2, 4, … columns, whose rows do not move when more are added.
+    blocks = [
+        Chance("init", seed, layer, block).normals(neurons, 2**block)
+        for block in range(inputs.bit_length())
+    ]
+    return np.hstack(blocks)[:, :inputs]
+
+
+def _read_init(node: Node | None) -> Init:
+    readers: dict[str, Callable[[Node], Any]] = {
+        "seed": Node.text,
+        "rule": lambda node: node.choice(INIT_GAINS),
+        "scale": lambda node: node.number(lambda x: x >= 0, "0 or more"),
+        "bias": Node.number,
+    }
+    fields = node.fields(readers) if node else {}
+    return Init(**{key: readers[key](value) for key, value in fields.items()})
+
+
+def _draw(layer: int, shape: tuple[int, int], activation: str, init: Init) -> Values:
+    seed, rule, scale, bias = init
+    rule = rule or ("he" if "relu" in activation else "lecun")
+    draws = _normals(seed, layer, *shape) * sqrt(INIT_GAINS[rule] / shape[1])
     steps = np.round(draws * 10_000).astype(int)
     if steps.size > MOST_FRACTIONS:
         W, b = steps / 10_000 * float(scale), np.full((shape[0], 1), float(bias))
@@ -106,15 +112,27 @@ def _draw(layer: int, shape: tuple[int, int], activation: str, init: dict[str, N
     return {f"W{layer}": W, f"b{layer}": b}
 
 
+def _drawn_count(layer: dict[str, Node], number: int, widths: Widths) -> int:
+    """How many parameters `neurons` stands for."""
+    node = layer["neurons"]
+    neurons = node.whole(1, MOST_PARAMETERS)
+    if "W" in layer or "b" in layer:
+        raise node.fault("it stands in place of `W` and `b`. Keep one form.")
+    if not (inputs := widths.sizes[number - 1]):
+        mend = "add an `input` or `data`" if number == 1 else f"give layer {number - 1} its weights"
+        raise node.fault(f"{mend}, to fix how many weights to draw.")
+    widths.meet(number, neurons, node, "neuron")
+    return (inputs + 1) * neurons
+
+
 def read_layers(
     fields: list[dict[str, Node]], widths: Widths, layout: str, init: Node | None
 ) -> Layers:
     found = Layers([], {}, {})
-    drawn = _neurons(fields, widths.sizes[0])
-    if init and not any(drawn):
+    if init and not any("neurons" in layer for layer in fields):
         raise init.fault("no layer has `neurons`, so there are no weights to draw. Remove it.")
-    total = 0
-    for number, (layer, neurons) in enumerate(zip(fields, drawn, strict=True), 1):
+    total, typed = 0, {}
+    for number, layer in enumerate(fields, 1):
         name = layer["activation"].choice(ACTIVATIONS, linear="none", identity="none")
         if name == "softmax" and number < len(fields):
             raise layer["activation"].fault("softmax belongs on the last layer only.")
@@ -124,21 +142,22 @@ def read_layers(
         elif "slope" in layer:
             raise layer["slope"].fault("it belongs to `activation: leaky_relu`. Remove it.")
 
-        if neurons:
-            if "W" in layer or "b" in layer:
-                raise layer["neurons"].fault("it stands in place of `W` and `b`. Keep one form.")
-            if not (inputs := widths.sizes[number - 1]):
-                raise layer["neurons"].fault("add an `input`, to fix how many weights to draw.")
-            _within_limit(total + (inputs + 1) * neurons, layer["neurons"])
-            widths.meet(number, neurons, layer["neurons"], "neuron")
-            own = _draw(number, (neurons, inputs), name, init.fields(INIT_KEYS) if init else {})
+        if "neurons" in layer:
+            total += _drawn_count(layer, number, widths)
         else:
-            own = _typed(layer, number, widths, layout)
-        total += sum(array.size for array in own.values())
-        _within_limit(total, layer["activation"])
-        found.parameters.update(own)
-        found.layers.append(Layer(ACTIVATIONS[name], f"b{number}" in own))
-    return found
+            typed[number] = _typed(layer, number, widths, layout)
+            total += sum(array.size for array in typed[number].values())
+        _within_limit(total, layer.get("neurons") or layer.get("W") or layer["activation"])
+        found.layers.append(Layer(ACTIVATIONS[name], "neurons" in layer or "b" in layer))
+
+    # Only now is the whole network known to be within the limit.
+    drawing = _read_init(init)
+    for number, (activation, _) in enumerate(found.layers, 1):
+        shape = widths.sizes[number], widths.sizes[number - 1]
+        found.parameters.update(
+            typed[number] if number in typed else _draw(number, shape, activation.name, drawing)
+        )
+    return found._replace(init=drawing if len(typed) < len(fields) else None)
 
 
 def _typed(layer: dict[str, Node], number: int, widths: Widths, layout: str) -> Values:

@@ -84,7 +84,10 @@ def _overridden(fields: dict[str, Node], overrides: Mapping[str, Node]) -> dict[
         return {key: node for key, node in fields.items() if key not in keys}
 
     overrides = dict(overrides)
-    was_batch = any(key in fields for key in BATCH_KEYS)
+    if "data" in overrides:
+        fields = without(*INPUT_KEYS, *TARGET_KEYS, "features", "given")
+    on_data = "data" in fields | overrides and "input" not in fields
+    was_batch = on_data or any(key in fields for key in BATCH_KEYS)
     if "input" in overrides and was_batch:
         # The batch's targets and place say nothing of the new sample.
         fields = without(*TARGET_KEYS, "batch_size", "given")

@@ -46,8 +46,8 @@ class Samples:
             )
         self.count = count
 
-    def read(self, node: Node, layer: int, mend: str = "") -> Array:
-        width = self.widths.sizes[layer]
+    def rows(self, node: Node, width: int) -> Array:
+        """One row for each sample. `width`, if known, decides which way a flat list runs."""
         if self.is_batch:
             rows = node.array(as_rows)
             if rows.ndim == 1:
@@ -55,6 +55,10 @@ class Samples:
         else:
             rows = node.array(lambda entries: _one_sample(entries, width)).reshape(1, -1)
         self._meet(len(rows), node)
+        return rows
+
+    def read(self, node: Node, layer: int, mend: str = "") -> Array:
+        rows = self.rows(node, self.widths.sizes[layer])
         self.widths.meet(layer, rows.shape[1], node, "column" if self.is_batch else "number", mend)
         return rows.T
 

@@ -4,17 +4,25 @@ from __future__ import annotations
 
 import json
 import math
+import os
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from nnwalk.compute.inexact import DIGITS, decimal_of
 from nnwalk.compute.names import outside
 from nnwalk.compute.network import Marking, Spec
-from nnwalk.compute.primitives import Array
+from nnwalk.compute.primitives import Array, as_floats
 from nnwalk.errors import InputError
 from nnwalk.spec.numbers import LARGEST_EXPONENT, LONGEST_NUMBER
+
+if TYPE_CHECKING:
+    from nnwalk.compute.data import Data
+
+SavedAs = str | os.PathLike[str] | None
 
 
 def exact_text(number: Fraction) -> str:
@@ -50,14 +58,58 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _lines(spec: Spec) -> Iterator[str]:
+def _value_text(value: Any) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_value_text, value))}]"
+    return quoted(value) if isinstance(value, str) else number_text(value)
+
+
+def _same(one: Array | None, other: Array | None) -> bool:
+    if one is None or other is None or one.shape != other.shape:
+        return one is other
+    # Either may have been through float64.
+    return bool(np.allclose(as_floats(one), as_floats(other), rtol=1e-12, atol=0))
+
+
+def _lasting_data(spec: Spec, path: SavedAs) -> Data | None:
+    """The spec's data, if naming it would give back the same inputs."""
+    data = spec.data
+    if data is None or (data.file and path is None):
+        return None
+    return data if _same(spec.inputs, data.inputs_at(data.points)) else None
+
+
+def _data_lines(data: Data, path: SavedAs) -> Iterator[str]:
+    recipe = data.recipe
+    if data.file and path:
+        folder = os.path.dirname(os.path.realpath(path))
+        if os.path.splitdrive(folder)[0] == os.path.splitdrive(data.file)[0]:
+            recipe["file"] = os.path.relpath(data.file, folder).replace(os.sep, "/")
+    yield "data:"
+    yield from (f"  {key}: {_value_text(value)}" for key, value in recipe.items())
+
+
+def _sample_lines(spec: Spec, data: Data | None, path: SavedAs) -> Iterator[str]:
+    inputs, targets = spec.inputs, spec.targets
+    if data:
+        yield from _data_lines(data, path)
+        inputs = data.chosen
+        if inputs is None and _same(targets, data.training.targets):
+            targets = None
+    for key, name, array in (("input", "a0", inputs), ("target", "y", targets)):
+        if array is not None:
+            yield f"{key}{'s' * spec.is_batch}: {array_text(outside(name, array, spec))}"
+
+
+def _lines(spec: Spec, path: SavedAs) -> Iterator[str]:
     def shown(name: str, array: Array) -> str:
         return array_text(outside(name, array, spec))
 
     if spec.title:
         yield f"title: {quoted(spec.title)}"
-    if spec.features:
-        yield f"features: [{', '.join(map(quoted, spec.features))}]"
+    data = _lasting_data(spec, path)
+    if spec.features and not (data and spec.features == data.labels):
+        yield f"features: {_value_text(spec.features)}"
     if spec.layout != "Wx":
         yield f"layout: {spec.layout}"
     yield "layers:"
@@ -69,11 +121,7 @@ def _lines(spec: Spec) -> Iterator[str]:
             keys.append(f"slope: {number_text(leak)}")
         yield "  - " + "\n    ".join(keys)
 
-    plural = "s" * spec.is_batch
-    if spec.inputs is not None:
-        yield f"input{plural}: {shown('a0', spec.inputs)}"
-    if spec.targets is not None:
-        yield f"target{plural}: {shown('y', spec.targets)}"
+    yield from _sample_lines(spec, data, path)
     if spec.given:
         yield "given:"
         yield from (f"  {name}: {shown(name, array)}" for name, array in spec.given.items())
@@ -109,5 +157,9 @@ def _marking_lines(marking: Marking) -> Iterator[str]:
         yield f"feedback: {marking.feedback}"
 
 
-def spec_text(spec: Spec) -> str:
-    return "".join(f"{line}\n" for line in _lines(spec))
+def spec_text(spec: Spec, path: SavedAs = None) -> str:
+    """`path` is where the text will be saved, from which a CSV file is then named.
+
+    Without it the text must stand alone, so a CSV's training samples are written out.
+    """
+    return "".join(f"{line}\n" for line in _lines(spec, path))

@@ -1,0 +1,37 @@
+"""Writing a data set's classes as the targets that a network's last layer and loss expect."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from nnwalk.compute.losses import Loss
+from nnwalk.compute.primitives import Array
+from nnwalk.spec.tree import Node
+from nnwalk.spec.widths import counted
+
+
+class Head(NamedTuple):
+    """The end of the network, which decides how targets are written."""
+
+    outputs: int
+    activation: str
+    loss: Loss
+
+    @property
+    def wants_classes(self) -> bool:
+        return self.activation == "softmax" or self.loss.name == "hinge"
+
+    def class_targets(self, labels: Array, count: int, exact: bool, node: Node) -> Array:
+        """Classes from 0 as targets: one-hot, or with one output, 1 for the second class."""
+        if self.outputs != count and (self.outputs, count) != (1, 2):
+            raise node.fault(
+                f"the data has {counted(count, 'class', 'classes')}, but the last layer has "
+                f"{counted(self.outputs, 'neuron')}. Give it {'1 or 2' if count == 2 else count}."
+            )
+        off = -1 if self.loss.name == "logistic" or self.activation == "tanh" else 0
+        is_on = np.arange(count - self.outputs, count)[:, None] == labels
+        number = Fraction if exact else float
+        return np.where(is_on, np.array(number(1)), np.array(number(off)))
