@@ -1,5 +1,6 @@
 """The bends, each beside its slope."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 from nnwalk.compute.formulas import Ways, ways
@@ -26,6 +27,8 @@ class Activation(NamedTuple):
     value_text: str = ""
     slope_text: str = ""
     has_kink: bool = False
+    # The most that the slope can be.
+    steepest: Fraction = Fraction(1)
 
 
 def sigmoid(z: Array) -> Array:
@@ -85,6 +88,7 @@ ACTIVATIONS = {
             ways(_sigmoid_slope, lambda a: a * (1 - a), lambda z: exp(-z) / (1 + exp(-z)) ** 2),
             "1 / ( 1 + e ^ { − z } )",
             "a ( 1 − a )",
+            steepest=Fraction(1, 4),
         ),
         Activation(
             "tanh",

@@ -143,4 +143,19 @@ def with_scaled_inputs(spec: Spec, divisors: Array) -> Spec:
         spec,
         inputs=inputs / typed_like(inputs)[:, None],
         parameters=spec.parameters | {"W1": W1 * typed_like(W1)},
+        data=spec.data and spec.data.divided(divisors),
+    )
+
+
+def held_out(spec: Spec) -> Spec | None:
+    """The same network on the samples that training never sees, if there are any."""
+    if not spec.data or not (part := spec.data.held_out) or part.targets is None:
+        return None
+    return replace(
+        over_all_data(spec),
+        inputs=spec.data.inputs_at(part.points),
+        targets=part.targets,
+        sample_count=part.points.shape[1],
+        is_batch=True,
+        data=None,
     )

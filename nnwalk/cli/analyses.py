@@ -1,0 +1,128 @@
+"""The `why`, `collapse`, `folds` and `blame` commands."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+import nnwalk
+from nnwalk.cli.options import Changes, Given, Output, SpecName, text_option
+from nnwalk.cli.output import chosen_format, note, show
+from nnwalk.errors import InputError
+
+if TYPE_CHECKING:
+    from nnwalk.api.result import Result
+    from nnwalk.compute.network import Spec
+
+OptionalSpec = Annotated[
+    str | None,
+    Argument(metavar="[SPEC]", help="A YAML file, a bundled name such as hat, or - for stdin."),
+]
+Save = Annotated[str | None, text_option("--save", "FILE", "Write the network here, as a spec.")]
+
+
+def show_and_save(result: "Result", output: Output, network: "Spec", path: str | None) -> None:
+    if path:
+        # A bad option must stop us before anything is saved.
+        chosen_format(output)
+        if output.get:
+            result.get(output.get)
+        nnwalk.save(network, path)
+    show(result, output)
+    if path:
+        note(f"Saved the network as {path}.")
+
+
+def _loaded(name: str | None, changes: Changes, given: list[str] | None = None) -> "Spec | None":
+    if name is None and (any(changes) or given):
+        raise InputError("--input, --target, --class, --set and --given change a SPEC. Name one.")
+    return None if name is None else changes.load(name, given)
+
+
+def why(
+    spec: SpecName,
+    gradient: Annotated[str, Argument(metavar="GRADIENT", help="One entry: 'dW1[1,1]'.")],
+    changes: Changes,
+    output: Output,
+    given: Given = None,
+) -> None:
+    """Show one gradient as a sum over chain-rule paths.
+
+    \b
+    Example:
+      nnwalk why salary.yaml 'dW1[1,1]'
+    """
+    show(nnwalk.why(changes.load(spec, given), gradient), output)
+
+
+def collapse(spec: SpecName, changes: Changes, output: Output, save: Save = None) -> None:
+    """Merge layers that have no bend into one.
+
+    \b
+    Example:
+      nnwalk collapse collapse.yaml --input 1,2
+    """
+    result = nnwalk.collapse(changes.load(spec))
+    show_and_save(result, output, result.new_spec, save)
+
+
+def folds(
+    changes: Changes,
+    output: Output,
+    spec: OptionalSpec = None,
+    through: Annotated[
+        str | None, text_option("--through", "POINTS", "Build this shape: '1,0 2,3 5,0'.")
+    ] = None,
+    tent: Annotated[int | None, text_option("--tent", "K", "Build a tent, folded K times.")] = None,
+    fit: Annotated[
+        str | None, text_option("--fit", "CURVE", "Build a fit to sine, step, hill or parabola.")
+    ] = None,
+    neurons: Annotated[
+        int | None, text_option("--neurons", "N", "Neurons in the fit (default 8).")
+    ] = None,
+    start: Annotated[str | None, text_option("--from", "X", "Where the interval starts.")] = None,
+    end: Annotated[str | None, text_option("--to", "X", "Where it ends.")] = None,
+    save: Save = None,
+) -> None:
+    """Find a network's creases and pieces, or build one for a shape.
+
+    \b
+    Examples:
+      nnwalk folds hat.yaml
+      nnwalk folds --through '1,0 2,3 5,0' --save shape.yaml
+    """
+    result = nnwalk.folds(
+        _loaded(spec, changes),
+        through=through,
+        tent=tent,
+        fit=fit,
+        neurons=neurons,
+        start=start,
+        end=end,
+    )
+    show_and_save(result, output, result.network, save)
+
+
+def blame(
+    changes: Changes,
+    output: Output,
+    spec: OptionalSpec = None,
+    depth: Annotated[
+        int | None, text_option("--depth", "N", "Bound a chain of N one-neuron layers instead.")
+    ] = None,
+    activation: Annotated[
+        str | None, text_option("--activation", "NAME", "The chain's bend (default sigmoid).")
+    ] = None,
+    weight: Annotated[
+        str | None, text_option("--weight", "W", "The chain's largest weight (default 1).")
+    ] = None,
+    given: Given = None,
+) -> None:
+    """See whether the blame fades, explodes or dies.
+
+    \b
+    Examples:
+      nnwalk blame vanishing-sigmoid.yaml
+      nnwalk blame --depth 6 --activation sigmoid --weight 2
+    """
+    loaded = _loaded(spec, changes, given)
+    show(nnwalk.blame(loaded, depth=depth, activation=activation, weight=weight), output)

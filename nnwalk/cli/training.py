@@ -1,0 +1,112 @@
+"""The `train` and `sweep` commands."""
+
+import sys
+import time
+from typing import Annotated
+
+from typer import Option
+
+import nnwalk
+from nnwalk.cli.analyses import show_and_save
+from nnwalk.cli.options import Changes, Output, SpecName, text_option
+from nnwalk.cli.output import chosen_format, show
+from nnwalk.errors import InputError
+
+Scales = Annotated[
+    str | None,
+    text_option("--scale-inputs", "N,N", "Divide the inputs, and multiply W1 to match: 100,10."),
+]
+
+
+class Progress:
+    """Once a run has lasted a second, its place on standard error. A terminal reuses one line."""
+
+    def __init__(self) -> None:
+        self.in_place = sys.stderr.isatty()
+        self.due = time.monotonic() + 1
+        self.width = 0
+
+    def __call__(self, done: int, total: int) -> None:
+        if (now := time.monotonic()) >= self.due:
+            self.due = now + (0.2 if self.in_place else 5)
+            text = f"Training: step {done:,} of {total:,} ({done / total:.0%})"
+            self.width = len(text)
+            print(text, end="\r" if self.in_place else "\n", file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        if self.in_place and self.width:
+            print(" " * self.width, end="\r", file=sys.stderr, flush=True)
+
+
+def train(
+    spec: SpecName,
+    changes: Changes,
+    output: Output,
+    steps: Annotated[int, Option("--steps", metavar="N", help="How many updates.")] = 100,
+    lr: Annotated[
+        list[str] | None, text_option("--lr", "ETA", "A learning rate. Repeat it to compare runs.")
+    ] = None,
+    only: Annotated[
+        list[str] | None, text_option("--only", "PARAM", "Move only this: 'W1[1,1]', or all of W1.")
+    ] = None,
+    scale_inputs: Scales = None,
+    save: Annotated[
+        str | None, text_option("--save", "FILE", "Write the trained spec here.")
+    ] = None,
+) -> None:
+    """Train for many steps, and diagnose each run.
+
+    \b
+    Example:
+      nnwalk train salary.yaml --steps 10 --lr 1e-5 --lr 1e-4 --lr 2e-3
+    """
+    chosen_format(output)  # A bad option must stop us before a long run.
+    if save and len(lr or []) > 1:
+        raise InputError("--save writes one network. Give one --lr.")
+    loaded, progress = changes.load(spec), Progress()
+    try:
+        result = nnwalk.train(
+            loaded, steps, lr=lr, only=only or (), scale_inputs=scale_inputs, progress=progress
+        )
+    finally:
+        progress.clear()
+    show_and_save(result, output, result.records[0].final, save)
+
+
+def sweep(
+    spec: SpecName,
+    changes: Changes,
+    output: Output,
+    param: Annotated[
+        list[str] | None, text_option("--param", "ENTRY", "What moves. Give two for a grid.")
+    ] = None,
+    start: Annotated[
+        list[str] | None, text_option("--from", "X", "Where it starts: once, or for each --param.")
+    ] = None,
+    end: Annotated[list[str] | None, text_option("--to", "X", "Where it ends.")] = None,
+    points: Annotated[
+        list[int] | None, text_option("--points", "N", "How many values it takes (default 51).")
+    ] = None,
+    steps: Annotated[
+        int, Option("--steps", metavar="N", help="Also descend for N steps, moving only these.")
+    ] = 0,
+    lr: Annotated[str | None, text_option("--lr", "ETA", "The descent's learning rate.")] = None,
+    scale_inputs: Scales = None,
+) -> None:
+    """Show the loss along one parameter, or over two.
+
+    \b
+    Example:
+      nnwalk sweep logistic.yaml --param 'W1[1,1]' --from -1 --to 4 --points 51
+    """
+    result = nnwalk.sweep(
+        changes.load(spec),
+        param or (),
+        start=start,
+        end=end,
+        points=points,
+        steps=steps,
+        lr=lr,
+        scale_inputs=scale_inputs,
+    )
+    show(result, output)

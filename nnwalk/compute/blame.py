@@ -1,0 +1,143 @@
+"""How much blame reaches each layer: measured on a network, or bounded for a chain."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnwalk.compute.activations import ACTIVATIONS, Activation
+from nnwalk.compute.names import output_of
+from nnwalk.compute.network import Spec
+from nnwalk.compute.primitives import Array, over_neurons, over_samples, sqrt
+from nnwalk.compute.training import needed, over_all_data
+from nnwalk.compute.walk import is_pencil, run, starting_values, steps_for
+
+# Blame fades or explodes when the way back divides or multiplies it by more than this.
+STEADY_FACTOR = 20
+
+
+class Bound(NamedTuple):
+    """The most that a chain of one-neuron layers can pass back, with no weight above `weight`."""
+
+    depth: int
+    activation: Activation
+    weight: Fraction
+
+    @property
+    def slope(self) -> Fraction:
+        return self.activation.steepest
+
+    @property
+    def factor(self) -> Fraction:
+        return self.slope * self.weight
+
+    @property
+    def total(self) -> Fraction:
+        return self.factor**self.depth
+
+    @property
+    def verdict(self) -> str:
+        return "fading" if self.factor < 1 else "exploding" if self.factor > 1 else "steady"
+
+
+def bound(depth: int, activation: str, weight: Fraction) -> Bound:
+    return Bound(depth, ACTIVATIONS[activation], abs(Fraction(weight)))
+
+
+class LayerBlame(NamedTuple):
+    number: int
+    # The sizes of ∂L/∂a as it arrives (None at a head, which starts at z), and of ∂L/∂z.
+    arriving: Any
+    size: Any
+    # For a ReLU layer: on how many samples each neuron is awake.
+    awake: Array | None
+
+    @property
+    def dead(self) -> list[int]:
+        return [] if self.awake is None else np.flatnonzero(self.awake == 0).tolist()
+
+    @property
+    def is_dead(self) -> bool:
+        return self.awake is not None and not self.awake.any()
+
+
+class Measured(NamedTuple):
+    spec: Spec
+    # From the output back towards the input.
+    layers: list[LayerBlame]
+    # True when there is no target, so that a blame of 1 was sent back from each output.
+    is_seeded: bool
+
+    @property
+    def kept(self) -> Any:
+        """The lowest layer's blame as a share of the highest's, if there is any to share."""
+        top, bottom = self.layers[0].size, self.layers[-1].size
+        return bottom / top if top != 0 else None
+
+    @property
+    def verdict(self) -> str:
+        if any(layer.is_dead for layer in self.layers):
+            return "dead"
+        if self.kept is None:
+            return "none"
+        if self.kept < Fraction(1, STEADY_FACTOR):
+            return "fading"
+        return "exploding" if self.kept > STEADY_FACTOR else "steady"
+
+    def limits(self) -> list[tuple[Any, Fraction]]:
+        """For a chain of one-neuron layers: each crossing's |w| and steepest slope."""
+        spec = self.spec
+        if spec.given or max(spec.widths[1:]) > 1:
+            return []
+        return [
+            (
+                abs(spec.parameters[f"W{n + 1}"].item()),
+                max(
+                    spec.layer(n).activation.steepest,
+                    abs(spec.settings.get(f"leak{n}", Fraction())),
+                ),
+            )
+            for n in range(spec.depth - 1, 0, -1)
+        ]
+
+
+def size_of(blame: Array) -> Any:
+    """The length of one sample's blame; over a batch, the root mean square of the lengths."""
+    # Squares of floats overflow and vanish long before the floats do.
+    scale = 1 if blame.dtype.hasobject else float(np.abs(blame).max()) or 1.0
+    with np.errstate(all="ignore"):
+        squares = over_samples(over_neurons((blame / scale) ** 2))
+        return sqrt(squares / blame.shape[1]).item() * scale
+
+
+def measure(spec: Spec) -> Measured:
+    whole = over_all_data(spec)
+    is_seeded = spec.targets is None and not any(name[0] == "d" for name in spec.given)
+    pencil = is_pencil(whole)
+    if is_seeded:
+        seed = "dy_hat" if spec.layers[-1].activation.slope and not spec.loss.head else ""
+        ones = np.full((spec.widths[-1], spec.sample_count), Fraction(1) if pencil else 1.0)
+        whole = replace(whole, given=spec.given | {seed or f"dz{spec.depth}": ones})
+    values = starting_values(whole, pencil)
+    numbers = range(spec.depth, 0, -1)
+    wanted = [f"{stem}{number}" for number in numbers for stem in ("z", "dz")]
+    run(needed(steps_for(whole, values, "backward"), wanted), values)
+
+    layers = []
+    for number in numbers:
+        if f"dz{number}" not in values:
+            continue
+        arriving, z = values.get(f"d{output_of(number, spec.depth)}"), values.get(f"z{number}")
+        can_sleep = z is not None and spec.layer(number).activation.name == "relu"
+        layers.append(
+            LayerBlame(
+                number,
+                None if arriving is None else size_of(arriving),
+                size_of(values[f"dz{number}"]),
+                np.count_nonzero(values[f"z{number}"] > 0, axis=1) if can_sleep else None,
+            )
+        )
+    return Measured(spec, layers, is_seeded)

@@ -1,0 +1,169 @@
+"""One training run, and the little that is remembered of it on the way."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnwalk.compute.formulas import Values
+from nnwalk.compute.network import Spec
+from nnwalk.compute.primitives import Array, as_floats
+from nnwalk.compute.training import Trainer, accuracy, held_out, needed
+from nnwalk.compute.walk import has_overflowed, run, starting_values, steps_for
+
+# The held-out loss is taken at about this many steps of a run.
+CHECKPOINTS = 100
+# The path is kept when no more entries than this move, as over a sweep's landscape.
+MOST_TRACED = 2
+# The first updates, whose directions tell whether the run bounces across a valley.
+OPENING = 3
+
+# A parameter's name, and the place of one entry inside it.
+Place = tuple[str, tuple[int, ...]]
+
+
+class HeldOut(NamedTuple):
+    steps: list[int]
+    losses: list[float]
+    accuracy: float | None
+
+
+class Run(NamedTuple):
+    spec: Spec
+    # The network at the end, or at the overflow that ended the run.
+    final: Spec
+    only: Mapping[str, Array] | None
+    # Over all the data, from step 0. NaN from an overflow on.
+    losses: Array
+    pencil_losses: list[Any]
+    # The forward pass over all the data with the final parameters.
+    values: Values
+    # Layer → each ReLU neuron that ends asleep on every sample → the step it has slept since.
+    asleep_since: dict[int, dict[int, int]]
+    # Whether each of the opening updates undid most of the one before.
+    bounces: bool
+    held_out: HeldOut | None
+    # Each traced entry's value at every step.
+    path: dict[Place, Array]
+
+    @property
+    def rate(self) -> Fraction:
+        return self.spec.settings["eta"]
+
+    @property
+    def steps_done(self) -> int:
+        return self.final.updates_done - self.spec.updates_done
+
+    @property
+    def overflowed(self) -> bool:
+        return math.isnan(self.losses[-1])
+
+    @property
+    def dead_layer(self) -> int | None:
+        """The first layer whose every neuron ends asleep on every sample."""
+        whole = (n for n, asleep in self.asleep_since.items() if len(asleep) == self.spec.widths[n])
+        return next(whole, None)
+
+    @property
+    def accuracy(self) -> float | None:
+        if self.overflowed:
+            return None
+        return accuracy(self.spec, self.values["y_hat"], self.values["y"])
+
+    def loss_at(self, step: int) -> Any:
+        """Exact, while the run is."""
+        in_pencil = step < len(self.pencil_losses)
+        return self.pencil_losses[step] if in_pencil else float(self.losses[step])
+
+
+class _SleepLog:
+    """The step at which each neuron of one ReLU layer last fell asleep on every sample."""
+
+    def __init__(self, spec: Spec, layer: int) -> None:
+        self.output = "y_hat" if layer == spec.depth else f"a{layer}"
+        self.ones = np.ones(spec.sample_count)
+        self.awake = np.ones(spec.widths[layer], bool)
+        self.changed = np.zeros(spec.widths[layer], int)
+
+    def note(self, values: Values, step: int) -> None:
+        a = values[self.output]
+        # No output is negative, so their sum is 0 only if each is. A product sums fastest.
+        awake = (a > 0).any(axis=1) if a.dtype.hasobject else a.dot(self.ones).astype(bool)
+        if awake.tobytes() != self.awake.tobytes():
+            self.changed[awake != self.awake] = step
+            self.awake = awake
+
+    def asleep_since(self) -> dict[int, int]:
+        return {int(neuron): int(self.changed[neuron]) for neuron in np.flatnonzero(~self.awake)}
+
+
+def _bounces(opening: Sequence[Mapping[str, Array]]) -> bool:
+    flat = [np.concatenate([as_floats(x).ravel() for x in each.values()]) for each in opening]
+    moves = np.diff(flat, axis=0)
+    return len(moves) == OPENING and all(a @ b < -(a @ a) / 2 for a, b in pairwise(moves))
+
+
+def _scores(unseen: Spec, parameters: Values) -> Values:
+    values = starting_values(replace(unseen, parameters=parameters), pencil=False)
+    return run(needed(steps_for(unseen, values, "forward"), ("y_hat", "L")), values)
+
+
+def record(
+    spec: Spec,
+    steps: int,
+    only: Mapping[str, Array] | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> Run:
+    """Train for `steps` updates, or until an overflow. `progress` hears of each step done."""
+    trainer, losses = Trainer(spec, only), np.full(steps + 1, np.nan)
+    pencil_losses, opening = [], []
+    hinged = (n for n in range(1, spec.depth + 1) if spec.layer(n).activation.name == "relu")
+    sleep = {layer: _SleepLog(spec, layer) for layer in hinged}
+    path: dict[Place, Array] = {}
+    if only and sum(mask.sum() for mask in only.values()) <= MOST_TRACED:
+        places = [(name, tuple(at)) for name in only for at in np.argwhere(only[name]).tolist()]
+        path = {place: losses.copy() for place in places}
+    unseen = held_out(spec)
+    unseen, checked, stride = unseen and unseen.in_floats(), {}, max(1, steps // CHECKPOINTS)
+
+    with np.errstate(all="ignore"):
+        for step in range(steps + 1):
+            if step:
+                trainer.step()
+            values = trainer.values
+            if not math.isfinite(loss := values["L"].item()):
+                break
+            losses[step] = loss
+            if not isinstance(loss, float):
+                pencil_losses.append(loss)
+            for log in sleep.values():
+                log.note(values, step)
+            for (name, at), trace in path.items():
+                trace[step] = values[name][at]
+            if step <= OPENING:
+                opening.append(trainer.spec.parameters)
+            if unseen and (step % stride == 0 or step == steps):
+                scores = _scores(unseen, trainer.spec.parameters)
+                checked[step] = scores["L"].item()
+            if progress:
+                progress(step)
+        bounces = bool(opening) and _bounces(opening)
+
+    final = trainer.spec
+    # A saturated bend can hide an overflowed weight from the loss.
+    if any(map(has_overflowed, final.parameters.values())):
+        losses[step:], pencil_losses = np.nan, pencil_losses[:step]
+    ended_well = not math.isnan(losses[-1])
+    tested = None
+    if unseen and checked:
+        right = accuracy(spec, scores["y_hat"], scores["y"]) if ended_well else None
+        tested = HeldOut(list(checked), list(checked.values()), right)
+    kept = {name: x for name, x in values.items() if name[0] in "zayL" and "_each" not in name}
+    asleep = {layer: log.asleep_since() for layer, log in sleep.items() if ended_well}
+    return Run(spec, final, only, losses, pencil_losses, kept, asleep, bounces, tested, path)

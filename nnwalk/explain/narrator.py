@@ -1,0 +1,73 @@
+"""Sentences and lines of working for the analyses, whose numbers are no steps of a walk."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
+
+from nnwalk.compute.network import Spec
+from nnwalk.compute.terms import Term
+from nnwalk.compute.walk import Walk
+from nnwalk.explain import figures
+from nnwalk.explain.arithmetic import chained, line, worked
+from nnwalk.explain.board import Board, Index
+from nnwalk.explain.figures import Style
+from nnwalk.explain.notation import Notation
+from nnwalk.render.blocks import Equation, Heading, Line, Math, Paragraph, Prose, Tone
+
+
+def term(number: Any) -> Term:
+    return Term("number", number)
+
+
+def spread(count: int, most: int) -> list[int]:
+    """At most `most` evenly spaced places out of `count`, the first and last among them."""
+    stride = max(1, -(-(count - 1) // (most - 1)))
+    return sorted({*range(0, count, stride), count - 1})
+
+
+class Narrator:
+    def __init__(self, style: Style, spec: Spec | None = None) -> None:
+        self.style = style
+        self.spec = spec
+        self.notation = Notation(spec)
+        self.math = self.notation.math
+
+    def prose(self, text: str, *inserts: Any) -> Prose:
+        """Our own sentence with $formulas$. Each {} takes a number, or mathematics."""
+        parts: Prose = []
+        for piece, insert in zip_longest(text.split("{}"), inserts):
+            parts += self.notation.prose(piece)
+            if insert is not None:
+                parts += [insert] if isinstance(insert, list) else self.cell(insert)
+        return parts
+
+    def say(self, text: str, *inserts: Any, tone: Tone = "") -> Paragraph:
+        return Paragraph(self.prose(text, *inserts), tone)
+
+    def heading(self, text: str, formula: str = "", tone: Tone = "") -> Heading:
+        return Heading(self.prose(text), "", self.math(formula) if formula else None, tone)
+
+    def cell(self, number: Any) -> Prose:
+        return [figures.number(number, self.style).cell]
+
+    def stated(self, left: str | Math, number: Any) -> Math:
+        """Such as η = 0.1."""
+        symbol = self.math(left) if isinstance(left, str) else left
+        return symbol + figures.number(number, self.style).stated
+
+    def entry(self, name: str, index: Index) -> Math:
+        """The symbol of one entry of a parameter."""
+        assert self.spec
+        return Board(Walk(self.spec, (), self.spec.parameters), self.style).symbol(name, index)
+
+    def stages(self, arithmetic: Term, result: Any = None) -> list[Math]:
+        terms: Sequence[Term] = [] if self.style.brief else [arithmetic]
+        return worked(terms, arithmetic.value if result is None else result, self.style)
+
+    def line(self, label: Prose, arithmetic: Term, result: Any = None) -> Line:
+        return line(label, self.stages(arithmetic, result))
+
+    def equation(self, left: Math, arithmetic: Term, result: Any = None) -> Equation:
+        return Equation(chained(left, self.stages(arithmetic, result)))
