@@ -61,16 +61,22 @@ def chosen_format(output: Output) -> str:
 def _named_format(output: Output) -> str:
     from nnwalk.spec import tree
 
-    if output.format:
-        named = tree.option("--format", output.format).choice(
-            formats.FORMATS, **formats.SHORT_NAMES
-        )
+    extension = os.path.splitext(output.output or "")[1].lower()
+    if output.format or output.json:
+        option = tree.option("--format", output.format or "json")
+        named = option.choice(formats.FORMATS, **formats.SHORT_NAMES)
         if output.json and named != "json":
             raise InputError(f"--json and --format {named} disagree. Keep one.")
+        # Any format but PDF is text, and so is at home in a .txt file.
+        promised = formats.EXTENSIONS.get(extension, named)
+        if promised != named and (promised != "text" or named == "pdf"):
+            raise InputError(
+                f"the format {named} and the extension {extension} disagree. "
+                f"End the file's name in {formats.SUFFIXES[named]}."
+            )
         return named
-    extension = os.path.splitext(output.output or "")[1].lower()
-    if output.json or not extension:
-        return "json" if output.json else "text"
+    if not extension:
+        return "text"
     if extension not in formats.EXTENSIONS:
         known = ", ".join(formats.SUFFIXES.values())
         raise InputError(

@@ -31,7 +31,7 @@ class Axis(NamedTuple):
         ]
 
     def _label(self, value: Decimal) -> Num:
-        return numeral(Decimal(1).scaleb(value) if self.log else value)
+        return numeral(Decimal(1).scaleb(int(value)) if self.log else value)
 
     def place(self, value: float) -> float:
         steps = (math.log10(value) if self.log else value) / float(self.step)
@@ -53,7 +53,7 @@ def numeral(value: Decimal) -> Num:
 
 def axis(values: Iterable[float], most: int, log: bool = False) -> Axis:
     """Round ticks that span the values, with at most `most` gaps between them."""
-    values = [math.log10(value) for value in values] if log else list(values)
+    values = [math.log10(value) if log else float(value) for value in values]
     low, high = Decimal(repr(min(values, default=0))), Decimal(repr(max(values, default=1)))
     span = max(high - low, abs(high) / 10**6, Decimal("1e-300")) if high > low else abs(high) or 1
     whole = log or all(value.is_integer() for value in values)

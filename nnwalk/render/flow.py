@@ -5,9 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterator
-from itertools import pairwise
-
-from rich.cells import cell_len
+from itertools import accumulate, pairwise
 
 from nnwalk.render.blocks import BINARY, RELATIONS, Math, Matrix, Prose, Word
 from nnwalk.render.plain import Plain
@@ -18,10 +16,16 @@ Box = list[str]
 Spans = list[tuple[str, str]]
 
 _BREAKS = (r" (?=[=≈←→] |~= |<- |-> )", r"(?<=,) | (?=[-+−] )", r" |(?<=\))(?=\()|(?<=/)")
+# Anything but our own symbols, each of which takes one cell.
+_UNUSUAL = re.compile("[^ -~¡-¬®-ſΑ-ωˡᵀ-ᵪ–-…′⁰-ₜ←-⋿⎛-⎠─-○ⱼ✓✗]")
 
 
 def width_of(text: str) -> int:
-    return len(text) if text.isascii() else cell_len(text)
+    if text.isascii() or not _UNUSUAL.search(text):
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def pad(text: str, width: int, side: str = "l") -> str:
@@ -31,10 +35,12 @@ def pad(text: str, width: int, side: str = "l") -> str:
 
 def fill(pieces: list[str], width: int, hang: str = "") -> list[str]:
     """Greedy lines of pieces that carry their own leading space."""
-    lines = [""]
+    lines, used = [""], 0
     for piece in pieces:
-        if lines[-1].strip() and width_of(lines[-1] + piece) > width:
+        used += width_of(piece)
+        if used > width and lines[-1].strip():
             lines.append(hang + piece.lstrip())
+            used = width_of(lines[-1])
         else:
             lines[-1] += piece
     return lines
@@ -44,9 +50,17 @@ def pieces_of(text: str, width: int, level: int = 0) -> list[str]:
     """Split mathematics at relations, then at terms, then anywhere, as far as the width needs."""
     if width_of(text) <= width or level == len(_BREAKS):
         return [text]
-    cuts = [0, *(match.start() for match in re.finditer(_BREAKS[level], text)), len(text)]
-    parts = (text[start:end] for start, end in pairwise(cuts))
-    return [piece for part in parts if part for piece in pieces_of(part, width, level + 1)]
+    found = (match.start() for match in re.finditer(_BREAKS[level], text))
+    cuts = [cut for cut in found if 0 < cut < len(text)]
+    if not cuts:
+        return pieces_of(text, width, level + 1)
+    # The outermost first, so that a bracket is opened only when it must be.
+    spans = pairwise([0, *cuts])
+    depths = [*accumulate(text.count("(", *span) - text.count(")", *span) for span in spans)]
+    least = min(depths)
+    outermost = (cut for cut, depth in zip(cuts, depths, strict=True) if depth == least)
+    parts = (text[start:end] for start, end in pairwise([0, *outermost, len(text)]))
+    return [piece for part in parts for piece in pieces_of(part, width, level)]
 
 
 def wrap_math(text: str, width: int, hang: str = "  ") -> list[str]:
@@ -57,12 +71,13 @@ def wrap_math(text: str, width: int, hang: str = "  ") -> list[str]:
 
 def wrap_prose(prose: Prose, width: int, plain: Plain) -> list[str]:
     """Short mathematics stays on one line."""
+    texts = [plain.text(part) if isinstance(part, str) else plain.math(part) for part in prose]
+    if width_of(whole := "".join(texts)) <= width:
+        return [whole]
     words = [""]
-    for part in prose:
-        if isinstance(part, str):
-            first, *rest = re.split(r"(?= )", plain.text(part))
-        else:
-            first, *rest = pieces_of(plain.math(part), width - 2)
+    for part, text in zip(prose, texts, strict=True):
+        is_text = isinstance(part, str)
+        first, *rest = re.split("(?= )", text) if is_text else pieces_of(text, width - 2)
         words[-1] += first
         words += rest
     return fill(words, width)
@@ -133,19 +148,30 @@ def _beside(boxes: list[Box]) -> list[str]:
     return [line.rstrip() for line in lines]
 
 
+def _noted(lines: list[str], note: str, width: int) -> list[str]:
+    if not note:
+        return lines
+    if width_of(f"{lines[-1]}   {note}") <= width:
+        return [*lines[:-1], f"{lines[-1]}   {note}"]
+    return lines + fill(re.split("(?<=\\S)(?= )", f"  {note}"), width, "  ")
+
+
 def equation_lines(math: Math, note: str, width: int, plain: Plain) -> list[str]:
     note = plain.text(note)
     if not any(isinstance(node, Matrix) for node in math):
         lines = wrap_math(plain.math(math), width)
-        return lines[:-1] + fill([lines[-1], f"   {note}"], width, "  ") if note else lines
+        return _noted(lines, note, width)
 
     def fits(boxes: list[Box]) -> bool:
         return sum(max(map(width_of, box)) + 1 for box in boxes) - 1 <= width
 
     rows: list[list[Box]] = [[]]
-    for chunk in [*_chunks(math, width, plain), *[[[f"  {note}"]]] * bool(note)]:
+    for chunk in _chunks(math, width, plain):
         for boxes in [chunk] if fits(chunk) else [[box] for box in chunk]:
             if rows[-1] and not fits(rows[-1] + boxes):
                 rows.append([])
             rows[-1] += boxes
-    return [line for row in rows if row for line in _beside(row)]
+    if note and fits([*rows[-1], [f"  {note}"]]):
+        rows[-1].append([f"  {note}"])
+        note = ""
+    return _noted([line for row in rows if row for line in _beside(row)], note, width)

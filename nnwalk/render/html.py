@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from nnwalk.render import breaks, paper
@@ -29,10 +29,10 @@ from nnwalk.render.blocks import (
 )
 from nnwalk.render.mathml import mathml, text
 from nnwalk.render.plain import Plain
-from nnwalk.render.typeset import prose_size, size
+from nnwalk.render.typeset import SEAM, prose_size, seamed, size
 
 # Widths in ems of mathematics. Browsers do not break MathML, so we hand them pieces to wrap.
-_PHONE, _DESK = 19.0, 37.0
+_PHONE, _DESK, _SENTENCE = 19.0, 37.0, 9.0
 _SHELL = """\
 <!doctype html>
 <html lang="en">
@@ -104,14 +104,21 @@ def _wrapped(math: Math, room: float = _PHONE) -> str:
     )
 
 
+@lru_cache(maxsize=4096)
+def _words(words: str) -> str:
+    return text(seamed(words)).replace(SEAM, "<wbr>")
+
+
 def _prose(prose: Prose) -> str:
+    if len(prose) == 1 and isinstance(prose[0], str):
+        return _words(prose[0])
     return "".join(
-        text(part) if isinstance(part, str) else _math(part, paper.PIECE) for part in prose
+        _words(part) if isinstance(part, str) else _math(part, paper.PIECE) for part in prose
     )
 
 
 def _note(note: str) -> str:
-    return f' <span class="note">{text(note)}</span>' if note else ""
+    return f' <span class="note">{_words(note)}</span>' if note else ""
 
 
 def _block(block: Block) -> str:
@@ -131,7 +138,7 @@ def _block(block: Block) -> str:
             subtitle = _tag("p", "quiet", text(block.subtitle)) if block.subtitle else ""
             return f"<header><h1>{text(block.text)}</h1>{subtitle}</header>"
         case Table():
-            return _tag("div", "table", _at_each_width("div", lambda room: _tables(block, room)))
+            return _tag("div", "table", _tables(block))
         case Code():
             return "<pre>\n" + "\n".join(map(text, block.text.splitlines())) + "</pre>"
         case Space():
@@ -145,49 +152,45 @@ def _working(working: Working) -> str:
     grid = paper.aligned(working)
     needed = paper.working_size(grid)
     label_size = max((prose_size(line.label) for line in grid), default=0)
+    is_stacked = label_size > _PHONE / 3
+    room = _PHONE - (1 if is_stacked else label_size + paper.GAP)
 
-    def row(line: Line, cells: list[str]) -> str:
+    def row(line: Line) -> str:
+        stages = [breaks.joinable(stage, place == 0) for place, stage in enumerate(line.stages)]
+        cells = [mathml(stage) if needed <= _PHONE else _math(stage, room) for stage in stages]
+        inner = "".join(f"<div>{cell}</div>" for cell in [*cells, _note(line.note)] if cell)
         label = _tag("div", "label", _prose(line.label)) if label_size else ""
-        cells[-1] += _note(line.note)
-        return _tag("div", f"line {line.tone}", f"{label}<div>{'</div><div>'.join(cells)}</div>")
+        return _tag("div", f"line {line.tone}", label + _tag("div", "stages", inner))
 
-    def columns() -> str:
-        rows = (
-            row(line, [mathml(breaks.joinable(s, n == 0)) for n, s in enumerate(line.stages)])
-            for line in grid
-        )
-        return _tag("div", "working", "".join(rows))
-
-    def wrapping() -> str:
-        is_stacked = label_size > _PHONE / 3
-        room = _PHONE - (1 if is_stacked else label_size + paper.GAP)
-        rows = (
-            row(line, [_math([node for stage in line.stages for node in stage], room)])
-            for line in working.lines
-        )
-        return _tag("div", "working wrapping" + " stacked" * is_stacked, "".join(rows))
-
-    if needed <= _PHONE:
-        return columns()
-    if needed > _DESK:
-        return wrapping()
-    return _tag("div", "wide", columns()) + _tag("div", "narrow", wrapping())
+    layout = "columns" if needed <= _PHONE else "columns-if-wide" if needed <= _DESK else ""
+    classes = f"working {layout}" + " stacked" * (is_stacked and needed > _PHONE)
+    return _tag("div", classes, "".join(map(row, grid)))
 
 
-def _tables(table: Table, room: float) -> str:
-    def cells(name: str, row: list[Prose], align: str) -> str:
-        sides = align.replace("l", " ")
-        return "".join(_tag(name, side, _prose(c)) for c, side in zip(row, sides, strict=True))
-
-    return "".join(
-        f"<table><thead><tr>{cells('th', part.header, part.align)}</tr></thead><tbody>"
-        + "".join(
-            _tag("tr", tone, cells("td", row, part.align))
-            for row, tone in zip(part.rows, part.tones, strict=True)
-        )
-        + "</tbody></table>"
-        for part, _ in paper.table_parts(table, room)
+def _tables(table: Table) -> str:
+    *front, last = paper.column_widths(table)
+    used = sum(front) + paper.GAP * len(front)
+    if used + last <= _PHONE:
+        return _table(table)
+    if used <= _PHONE and last > _SENTENCE:
+        # On a phone, a last column of sentences moves under the others.
+        columns = " ".join(f"{width + paper.GAP:.1f}fr" for width in front)
+        return _table(table, f' class="noted" style="--columns:{columns}"')
+    return _at_each_width(
+        "div", lambda room: "".join(_table(part) for part, _ in paper.table_parts(table, room))
     )
+
+
+def _table(table: Table, attributes: str = "") -> str:
+    sides = [' class="r"' * (side == "r") for side in table.align.ljust(len(table.header))]
+
+    def row(name: str, cells: list[Prose], tone: str) -> str:
+        inner = [f"<{name}{s}>{_prose(c)}</{name}>" for c, s in zip(cells, sides, strict=True)]
+        return _tag("tr", tone, "".join(inner))
+
+    rows = zip(table.rows, table.tones or [""] * len(table.rows), strict=True)
+    head, body = row("th", table.header, ""), "".join([row("td", *each) for each in rows])
+    return f"<table{attributes}><thead>{head}</thead><tbody>{body}</tbody></table>"
 
 
 def _svg(block: Chart | Diagram) -> str:

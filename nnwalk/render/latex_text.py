@@ -7,11 +7,12 @@ import unicodedata
 
 from nnwalk.render.plain import printable
 from nnwalk.render.tex import SYMBOLS
+from nnwalk.render.typeset import CODE_WORD, SEAM, seamed
 
 # Only the typewriter font has these.
 _TYPED = {ord(sign): f"\\symbol{{{ord(sign)}}}" for sign in '\\{}$^_~"|'}
 _TYPED |= {ord("`"): "\\symbol{18}"}
-_PLAIN = {ord(sign): f"\\{sign}" for sign in "%&#"}
+_PLAIN = {ord(sign): f"\\{sign}" for sign in "%&#"} | {ord(SEAM): "\\allowbreak{}"}
 # After the end of a table's row, a bare [ or * would be read as its option.
 _TEXT = _PLAIN | {code: f"\\texttt{{{symbol}}}" for code, symbol in _TYPED.items()}
 _TEXT |= str.maketrans({"<": "\\textless{}", ">": "\\textgreater{}", "[": "{[}", "*": "{*}"})
@@ -21,23 +22,20 @@ _ACCENTS = dict(zip(_MARKS, "`'^~=u.\"rHvdc", strict=True))
 _BUILT_IN = frozenset("ßæÆœŒøØłŁı¡¿–—‘’“”\u00a0\u00ad")
 # These come from a second set of fonts, which TeX draws on first use.
 _EUROPEAN = frozenset("ąĄęĘįĮųŲđĐðÐþÞŋŊ«»„‚€£¥§©®°")
-# Where a very long word may break.
-_SEAM = "\u200b"
 
 
-def _seamed(text: str) -> str:
-    text = unicodedata.normalize("NFC", printable(text))
-    return re.sub(r"\S{25,}", lambda word: re.sub(r"(?<![\d.,-])(?=.)", _SEAM, word[0]), text)
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", printable(text))
 
 
 def escaped(text: str) -> str:
     """Characters beyond ASCII stay as they are, and `declarations` says how to set them."""
-    text = re.sub(r"([-'])(?=\1)", r"\1{}", _seamed(text).translate(_TEXT))
-    return text.replace(_SEAM, "\\allowbreak{}")
+    # TeX would join -- into a dash, and '' into a quotation mark.
+    return re.sub(r"([-'])(?=\1)", r"\1{}", seamed(_composed(text)).translate(_TEXT))
 
 
 def code_line(text: str) -> str:
-    return _seamed(text).translate(_CODE).replace(_SEAM, "\\allowbreak{}")
+    return seamed(_composed(text), CODE_WORD).translate(_CODE)
 
 
 def declarations(source: str) -> str:

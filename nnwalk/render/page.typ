@@ -45,7 +45,7 @@
   let line(row) = row.zip(widths).map(((cell, width)) => cell + h(width - measure(cell).width))
   block(inset: (left: 1em), rows.map(row => line(row).join()).join(linebreak()))
 }
-#let cell(body) = box(height: 1.2em, baseline: 0.3em) + body
+#let cell(body) = box(height: 1.2em, baseline: 0.3em) + body + sym.wj + box(baseline: 0.3em)
 #let tabled(widths, sides, header, ..cells) = block(above: 1.2em, below: 1.2em, table(
   columns: widths.enumerate().map(((x, width)) => width + if x == 0 { 0em } else { 1.2em }),
   align: sides, stroke: none,

@@ -120,10 +120,15 @@ def _least(cell: Prose) -> float:
     return max(sizes)
 
 
+def column_widths(table: Table) -> list[float]:
+    columns = zip(table.header, *table.rows, strict=True)
+    return [max(map(prose_size, column)) + 0.2 for column in columns]
+
+
 def table_parts(table: Table, room: float) -> list[Part]:
     """Wide columns wrap before the table is split; the naming columns repeat in each part."""
     columns = list(zip(table.header, *table.rows, strict=True))
-    widths = [max(map(prose_size, column)) + 0.2 for column in columns]
+    widths = column_widths(table)
     spare = room - GAP * (len(widths) - 1)
     if sum(widths) > spare:
         narrowest = [

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -40,7 +39,17 @@ from nnwalk.render.blocks import (
 )
 from nnwalk.render.pictures import Drawing, drawn
 from nnwalk.render.plain import HALF, printable
-from nnwalk.render.typeset import COLOURS, INDENT, JOIN, is_spaced, is_tall, scientific, scripts
+from nnwalk.render.typeset import (
+    CODE_WORD,
+    COLOURS,
+    INDENT,
+    JOIN,
+    is_spaced,
+    is_tall,
+    scientific,
+    scripts,
+    seamed,
+)
 
 _ROOM = 42.0
 _OPERATORS = {sign: sign for sign in RELATIONS | BINARY | {"∂", "…"}}
@@ -80,13 +89,11 @@ def typst_source(page: Page) -> str:
 
 
 def _quoted(text: str) -> str:
-    # A very long word may break, though not inside a number.
-    text = re.sub(r"\S{25,}", lambda word: re.sub(r"(?<=[^\d.,-])(?=.)", "\u200b", word[0]), text)
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
 def _string(text: str) -> str:
-    return _quoted(printable(text))
+    return _quoted(seamed(printable(text)))
 
 
 def _row(math: Math) -> str:
@@ -183,7 +190,7 @@ def _block(block: Block) -> str:
             return f"({' + '.join(_table(*part) for part in paper.table_parts(block, _ROOM))})"
         case Code():
             lines = "\n".join(map(printable, block.text.splitlines()))
-            return f"code({_quoted(lines)})"
+            return f"code({_quoted(seamed(lines, CODE_WORD))})"
         case Space():
             return f"room({block.lines})"
         case Chart() | Diagram():

@@ -6,10 +6,9 @@ Lengths are in points, from the top left corner. Series differ in dash or tint a
 from __future__ import annotations
 
 import math
-from itertools import pairwise, product
+from itertools import accumulate, pairwise, product
 from typing import Literal, NamedTuple
 
-from nnwalk.errors import clipped
 from nnwalk.render import axes
 from nnwalk.render.axes import Axis, Point
 from nnwalk.render.blocks import Chart, Diagram, Prose
@@ -51,6 +50,13 @@ def drawn(block: Chart | Diagram) -> Drawing:
     return _chart(block) if isinstance(block, Chart) else _diagram(block)
 
 
+def _clipped(text: str, points: float = _WIDTH - 90) -> str:
+    """A label has one line, so one that is too long ends in dots."""
+    ends = accumulate(FONT * text_size(sign) for sign in text)
+    count = sum(end <= points for end in ends)
+    return text if count == len(text) else text[: max(count - 1, 0)] + "…"
+
+
 def _circle(x: float, y: float, radius: float, sides: int = 40) -> list[Point]:
     turns = (2 * math.pi * side / sides for side in range(sides + 1))
     return [(x + radius * math.cos(turn), y + radius * math.sin(turn)) for turn in turns]
@@ -77,8 +83,8 @@ class _Plot:
         self.right, self.bottom = _WIDTH - 20, _TOP + _PLOT_HEIGHT
         self.strokes = [Stroke([self.at(0, 1), self.at(0, 0), self.at(1, 0)], width=0.7)]
         self.labels = [
-            Label((1, 8), [clipped(axes.y_title(chart), 70)], "l"),
-            Label((self.at(0.5, 0)[0], self.bottom + 25), [clipped(chart.x_label)]),
+            Label((1, 8), [_clipped(axes.y_title(chart), _WIDTH)], "l"),
+            Label((self.at(0.5, 0)[0], self.bottom + 25), [_clipped(chart.x_label)]),
         ]
         for place, label in self.up.ticks:
             self.strokes.append(Stroke([self.at(0, place), self.at(1, place)], "faint"))
@@ -122,7 +128,7 @@ class _Plot:
         """Adds the key under the frame, and gives the height of the whole."""
         x, y = float(_WIDTH), self.bottom + 28.0
         for number, series in enumerate(self.chart.series if self.chart.series[1:] else []):
-            label = clipped(series.label)
+            label = _clipped(series.label)
             width = 40 + FONT * text_size(label)
             if x + width > _WIDTH:
                 x, y = self.left, y + 14
@@ -145,7 +151,7 @@ def _chart(chart: Chart) -> Drawing:
 
 def _diagram(diagram: Diagram) -> Drawing:
     columns = diagram.columns
-    captions = [clipped(caption, 30) for caption in diagram.captions]
+    captions = [_clipped(caption, _LARGEST / max(len(columns), 1)) for caption in diagram.captions]
     tallest = max([1, *map(len, columns)])
     radius = max([11, *(FONT * size(text) / 2 + 4 for column in columns for text in column)])
     across = max([2 * radius + 55, *(FONT * prose_size([caption]) + 8 for caption in captions)])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from nnwalk.render.blocks import (
     BINARY,
@@ -71,7 +72,7 @@ HALF = Frac([Num("1")], [Num("2")])
 
 
 def printable(text: str) -> str:
-    return _CONTROLS.sub(" ", text)
+    return text if text.isprintable() else _CONTROLS.sub(" ", text)
 
 
 def is_binary(math: Math, place: int) -> bool:
@@ -92,11 +93,16 @@ class Plain:
 
     def prose(self, prose: Prose) -> str:
         return "".join(
-            self.text(part) if isinstance(part, str) else self.math(part) for part in prose
+            [self.text(part) if isinstance(part, str) else self.math(part) for part in prose]
         )
 
     def math(self, math: Math) -> str:
-        return "".join(gap + self.node(node) for gap, node in self.spaced(math))
+        if len(math) == 1:
+            return self.node(math[0])
+        text = ""
+        for place, node in enumerate(math):
+            text += " " + self.node(node) if place and self._apart(math, place) else self.node(node)
+        return text
 
     def spaced(self, math: Math) -> Iterator[tuple[str, Node]]:
         """Each node, after the gap that comes before it."""
@@ -105,51 +111,52 @@ class Plain:
 
     def _apart(self, math: Math, place: int) -> bool:
         before, node = math[place - 1], math[place]
-        if isinstance(node, str) and node in ",′|":
-            return False
-        if any(isinstance(x, str) and x in RELATIONS for x in (before, node)):
-            return True
-        if is_binary(math, place) or is_binary(math, place - 1) or before == ",":
-            return True
+        if isinstance(node, str):
+            if node in ",′|":
+                return False
+            if node in RELATIONS or is_binary(math, place):
+                return True
         if isinstance(before, str):
-            return before == "Σ" and (self.ascii or not isinstance(node, Group | Power))
-        if isinstance(before, Matrix) or isinstance(node, Matrix | Word):
+            if before in RELATIONS or before == "," or is_binary(math, place - 1):
+                return True
+            return before == "Σ" and (self.ascii or not isinstance(node, (Group, Power)))
+        if isinstance(before, Matrix) or isinstance(node, (Matrix, Word)):
             return True
         if isinstance(before, Frac):
-            return before != HALF or not isinstance(node, Group | Power)
+            return before != HALF or not isinstance(node, (Group, Power))
         if isinstance(node, Group) or (isinstance(node, Power) and isinstance(node.base[0], Group)):
             return False
-        return self.ascii or isinstance(node, Frac | Num) or isinstance(before, Word) or node == "Σ"
+        return (
+            self.ascii or isinstance(node, (Frac, Num)) or isinstance(before, Word) or node == "Σ"
+        )
 
     def node(self, node: Node) -> str:
-        match node:
-            case "·" | "×" if self.ascii:
-                return "*"
-            case str():
-                return self.text(node)
-            case Word():
-                return self.text(node.text)
-            case Num():
-                return self._number(node)
-            case Sym():
-                return self._symbol(node)
-            case Frac() if node == HALF:
-                return self.text("½")
-            case Frac():
-                return f"{self._tight(node.top, ends=False)}/{self._tight(node.bottom)}"
-            case Power():
-                return self._power(node)
-            case Group(brackets="√"):
-                inner = f"({self.math(node.inner)})" if self.ascii else self._tight(node.inner)
-                return self.text("√") + inner
-            case Group():
+        # The commonest come first, and a class's feedback holds a million of them.
+        if isinstance(node, Num):
+            return self._number(node)
+        if isinstance(node, str):
+            return _operator(node, self.ascii)
+        if isinstance(node, Sym):
+            return _symbol(node, self.ascii)
+        if isinstance(node, Group):
+            if node.brackets != "√":
                 return node.brackets[0] + self.math(node.inner) + node.brackets[1]
-            case Matrix():
-                rows = (", ".join(map(self.math, row)) for row in node.rows)
-                return "[" + ", ".join(f"[{row}]" for row in rows) + "]"
+            return f"sqrt({self.math(node.inner)})" if self.ascii else "√" + self._tight(node.inner)
+        if isinstance(node, Word):
+            return self.text(node.text)
+        if isinstance(node, Frac):
+            if node == HALF:
+                return self.text("½")
+            return f"{self._tight(node.top, ends=False)}/{self._tight(node.bottom)}"
+        if isinstance(node, Power):
+            return self._power(node)
+        rows = (", ".join(map(self.math, row)) for row in node.rows)
+        return "[" + ", ".join(f"[{row}]" for row in rows) + "]"
 
     def _tight(self, math: Math, ends: bool = True) -> str:
         """In brackets, unless it reads as one thing."""
+        if len(math) == 2 and math[0] == "∂" and isinstance(math[1], Sym):
+            return self.math(math)
         loose = any(
             is_binary(math, place)
             or isinstance(node, Frac)
@@ -168,27 +175,32 @@ class Plain:
             digits if number.power is None else f"{digits}×10{str(number.power).translate(_RAISED)}"
         )
 
-    def _symbol(self, symbol: Sym) -> str:
-        if self.ascii:
-            sub = symbol.sub if not symbol.sub or symbol.letter in "βλ" else f"[{symbol.sub}]"
-            layer = (
-                symbol.layer if symbol.layer.isdigit() or not symbol.layer else f"({symbol.layer})"
-            )
-            return self.text(
-                symbol.letter + "_hat" * symbol.hat + layer + sub + "ᵀ" * symbol.transposed
-            )
-        letter = symbol.letter
-        if symbol.hat:
-            letter = "ŷ" if letter == "y" else letter + "\u0302"
-        layer = f"({symbol.layer})".translate(_RAISED) if symbol.layer else ""
-        sub = symbol.sub
-        if re.fullmatch(r"\w(,\w)*", sub):
-            sub = sub.replace(",", "")
-        sub = sub.translate(_LOWERED) if re.fullmatch(r"[\d,ijk]*", sub) else f"[{sub}]"
-        return letter + layer + sub + "ᵀ" * symbol.transposed
-
     def _power(self, power: Power) -> str:
         base, exponent = self._tight(power.base), self.math(power.exponent)
         if not self.ascii and re.fullmatch(r"−?\d+|t", exponent):
             return base + exponent.translate(_RAISED)
         return f"{base}^{self._tight(power.exponent)}"
+
+
+@lru_cache(maxsize=256)
+def _operator(sign: str, ascii: bool) -> str:
+    return "*" if ascii and sign in ("·", "×") else Plain(ascii).text(sign)
+
+
+@lru_cache(maxsize=4096)
+def _symbol(symbol: Sym, ascii: bool) -> str:
+    if ascii:
+        sub = symbol.sub if not symbol.sub or symbol.letter in "βλ" else f"[{symbol.sub}]"
+        layer = symbol.layer if symbol.layer.isdigit() or not symbol.layer else f"({symbol.layer})"
+        return Plain(ascii).text(
+            symbol.letter + "_hat" * symbol.hat + layer + sub + "ᵀ" * symbol.transposed
+        )
+    letter = symbol.letter
+    if symbol.hat:
+        letter = "ŷ" if letter == "y" else letter + "\u0302"
+    layer = f"({symbol.layer})".translate(_RAISED) if symbol.layer else ""
+    sub = symbol.sub
+    if re.fullmatch(r"\w(,\w)*", sub):
+        sub = sub.replace(",", "")
+    sub = sub.translate(_LOWERED) if re.fullmatch(r"[\d,ijk]*", sub) else f"[{sub}]"
+    return letter + layer + sub + "ᵀ" * symbol.transposed

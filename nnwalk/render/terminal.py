@@ -51,9 +51,8 @@ class Terminal:
         self.plain = Plain(ascii)
 
     def text(self, page: Page) -> str:
-        return "".join(
-            "".join(text for text, _ in line).rstrip() + "\n" for line in self.lines(page)
-        )
+        lines = ["".join([text for text, _ in line]).rstrip() for line in self.lines(page)]
+        return "\n".join([*lines, ""])
 
     def rich(self, page: Page) -> Text:
         from rich.text import Text
@@ -129,8 +128,8 @@ class Terminal:
             for lead, row, note in zip(leads, grid, notes, strict=True)
         ]
         fits = all(width_of(text.rstrip()) <= self.room for text in aligned)
-        for line, text, label, lead, row, note in zip(
-            working.lines, aligned, labels, leads, stages, notes, strict=True
+        for line, text, lead, row, note in zip(
+            working.lines, aligned, leads, stages, notes, strict=True
         ):
             if fits:
                 lines = [text.rstrip()]
@@ -140,7 +139,8 @@ class Terminal:
                 lines = [lead + first, *(hang + more for more in rest)]
             else:
                 wrapped = flow.wrap_math(" ".join(row) + note, self.room - len(INDENT))
-                lines = [label, *(INDENT + more for more in wrapped)]
+                label = flow.wrap_prose(line.label, self.room, self.plain)
+                lines = [*filter(None, label), *(INDENT + more for more in wrapped)]
             yield from _indented(lines, STYLES[line.tone])
 
     def _table(self, table: Table) -> Iterator[Spans]:
@@ -156,13 +156,15 @@ class Terminal:
             widths[widest] = spare
 
         keys = list(range(table.keys))
+        if keys and sum(widths) + 2 * (len(widths) - 1) > self.room:
+            most = self.room // (len(keys) + 1)
+            for key in keys:
+                widths[key] = min(widths[key], max(most, _longest_word(columns[key])))
         room = self.room - sum(widths[key] + 2 for key in keys)
         blocks: list[list[int]] = [[]]
         for column in range(table.keys, len(widths)):
-            longest_word = max(
-                width_of(word) for text in columns[column] for word in text.split(" ")
-            )
-            widths[column] = min(widths[column], max(room, longest_word))
+            if widths[column] > room:
+                widths[column] = max(room, _longest_word(columns[column]))
             if (
                 blocks[-1]
                 and sum(widths[other] + 2 for other in blocks[-1]) + widths[column] > room
@@ -199,6 +201,10 @@ class Terminal:
 
 def _indented(lines: list[str], style: str) -> Iterator[Spans]:
     return ([(INDENT + line, style)] for line in lines)
+
+
+def _longest_word(texts: tuple[str, ...]) -> int:
+    return max(width_of(word) for text in texts for word in text.split(" "))
 
 
 def _is_tall(block: Block) -> bool:

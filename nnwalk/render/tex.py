@@ -38,8 +38,7 @@ class Tex(NamedTuple):
 
     def _row(self, math: Math) -> str:
         return "".join(
-            "\\thinspace\\thinspace " * bool(place and is_spaced(math[place - 1], node))
-            + self._node(node)
+            "\\ " * bool(place and is_spaced(math[place - 1], node)) + self._node(node)
             for place, node in enumerate(math)
         )
 
@@ -100,10 +99,11 @@ OPERATORS = SYMBOLS | {sign: sign for sign in "=+,()/<>"}
 OPERATORS |= {"[": "\\lbrack ", "]": "\\rbrack ", "|": "\\vert ", "Σ": "\\mathop{\\textstyle\\sum}"}
 OPERATORS |= {JOIN: "{}", INDENT: "\\quad{}"}
 # No escape for these survives both Markdown and MathJax, so their full-width forms stand in.
-_LOOKALIKES = {ord(sign): ord(sign) + 0xFEE0 for sign in "\\{}$%#&_^~*`<>[]|"}
+_LOOKALIKES = {ord(sign): ord(sign) + 0xFEE0 for sign in "\\{}$%#&^~*`<>[]|"}
+_UNDERSCORE = {ord("_"): "}\\underline{\\enspace}\\text{"}
 WEB = Tex(
     OPERATORS | {"<": "\\lt ", ">": "\\gt "},
-    lambda text: printable(text).translate(_LOOKALIKES),
+    lambda text: printable(text).translate(_LOOKALIKES | _UNDERSCORE),
     " \\cr ",
     "%s",
 )

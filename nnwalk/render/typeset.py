@@ -36,6 +36,9 @@ COLOURS = {
 # Two operators that only broken lines hold. JOIN stands for the operand beyond the break, so that
 # a leading − keeps the spacing of a subtraction; INDENT does the same, further in.
 JOIN, INDENT = "\u200b", "\u2003"
+SEAM = "\u200b"
+# Code is copied from the page, so only a word that fills a line of it gets seams.
+CODE_WORD = 70
 MATRIX_GAP = 1.0
 MATRIX_BRACKETS = 2.3
 _OPERATORS = {JOIN: 0, INDENT: 1.0, "Σ": 1.8, "…": 1.5, "∂": 0.6, ",": 0.45, "′": 0.35}
@@ -87,17 +90,20 @@ def column_sizes(matrix: Matrix) -> list[float]:
 
 
 def prose_size(prose: Prose) -> float:
-    return sum(text_size(part) if isinstance(part, str) else size(part) for part in prose)
+    total = 0.0
+    for part in prose:
+        total += text_size(part) if isinstance(part, str) else size(part)
+    return total
 
 
 def is_tall(math: Math) -> bool:
     """Whether brackets about it must stretch."""
-    return any(
-        isinstance(node, Frac | Matrix)
-        or (isinstance(node, Group) and is_tall(node.inner))
-        or (isinstance(node, Power) and is_tall(node.base))
-        for node in math
-    )
+    for node in math:
+        if isinstance(node, (Frac, Matrix)):
+            return True
+        if isinstance(node, (Group, Power)) and is_tall(node[0]):
+            return True
+    return False
 
 
 def scripts(symbol: Sym) -> tuple[Math, Math]:
@@ -116,6 +122,14 @@ def _script(text: str) -> Math:
     ]
 
 
+def seamed(text: str, longest: int = 24) -> str:
+    """With a SEAM wherever a word longer than `longest` may break, which is never in a number."""
+    if len(text) <= longest:
+        return text
+    words = rf"\S{{{longest + 1},}}"
+    return re.sub(words, lambda word: re.sub(r"(?<=[^\d.,-])(?=.)", SEAM, word[0]), text)
+
+
 def scientific(number: Num) -> Math:
     return [Num(number.digits), "×", Power([Num("10")], [Num(str(number.power))])]
 
@@ -128,4 +142,4 @@ def is_spaced(before: Node, node: Node) -> bool:
         return isinstance(before, Word) and node in ("Σ", "∂")
     if isinstance(before, Word):
         return not isinstance(node, Group)
-    return isinstance(node, Word) or (isinstance(before, Num) and isinstance(node, Num | Frac))
+    return isinstance(node, Word) or (isinstance(before, Num) and isinstance(node, (Num, Frac)))
