@@ -62,15 +62,20 @@ def predict(spec: Spec, points: Array, name: str = "y_hat") -> Array:
     return np.hstack(found)
 
 
+def _known_targets(spec: Spec) -> Array:
+    targets = spec.data.training.targets if spec.data else spec.targets
+    return np.zeros((spec.widths[-1], 0)) if targets is None else as_floats(targets)
+
+
 def class_names(spec: Spec) -> tuple[str, ...]:
     """Empty for a network that predicts a measurement."""
-    if spec.data and spec.data.training.targets is not None:
+    if spec.data and spec.data.classes:
         return spec.data.classes
     outputs, head = spec.widths[-1], spec.layers[-1].activation.name
     numbered = tuple(f"class {number + 1}" for number in range(outputs))
     if head == "softmax" or spec.loss.name == "hinge":
         return numbered
-    y = np.zeros((outputs, 0)) if spec.targets is None else as_floats(spec.targets)
+    y = _known_targets(spec)
     labels = set(np.unique(y).tolist())
     if labels not in ({0, 1}, {-1, 1}) and not (spec.loss.head and labels <= {-1, 0, 1}):
         return ()
@@ -82,10 +87,7 @@ def class_names(spec: Spec) -> tuple[str, ...]:
 def threshold(spec: Spec) -> float:
     """The ŷ of a single output above which it names the second class."""
     head = spec.layers[-1].activation.name
-    targets = spec.data.training.targets if spec.data else spec.targets
-    if targets is None:
-        return 0.0 if head == "tanh" else 0.5
-    return 0.0 if head != "sigmoid" and as_floats(targets).min() < 0 else 0.5
+    return 0.0 if head != "sigmoid" and (_known_targets(spec) < 0).any() else 0.5
 
 
 def classes_of(spec: Spec, outputs: Array) -> Array:

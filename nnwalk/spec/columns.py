@@ -31,6 +31,8 @@ _ODD_CELL = re.compile(rf"^(?!{_PLAIN_CELL})", re.MULTILINE)
 _NUMERIC = re.compile(r"[-+−]?[.,]?[0-9][0-9.,/\s']*(?:[eE][-+−]?[0-9]+)?%?")
 _COULD_BE_THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}([.,'’\s])[0-9]{3}(?:\1[0-9]{3})*(?![0-9])")
+_WHOLE = re.compile(r"[-+−]?[0-9]+(?:[.,]0*)?")
+_MISSING = ("", "?", "na", "n/a", "nan", "null")
 _MARKS = {"point": ".", "comma": ","}
 _ROW_NUMBERS = ("", "id", "index", "#")
 
@@ -38,8 +40,9 @@ _ROW_NUMBERS = ("", "id", "index", "#")
 def _with_header(table: Table) -> Table:
     """A file that starts straight in with numbers has columns x1, x2, … and y."""
     first = table.rows[0] if table.rows else table.header
-    numeric = [place for place, cell in enumerate(first) if _NUMERIC.fullmatch(cell)]
-    if not numeric or not all(_NUMERIC.fullmatch(table.header[place]) for place in numeric):
+    above = [table.header[place] for place, cell in enumerate(first) if _NUMERIC.fullmatch(cell)]
+    above = [cell for cell in above if cell.lower() not in _MISSING]
+    if not above or not all(map(_NUMERIC.fullmatch, above)):
         return table
     if len(first) > 1 and table.header == [str(place) for place in range(len(first))]:
         problem = "this row could be a sample or the columns' numbers. Start with a row of names."
@@ -234,18 +237,12 @@ class CsvFile:
     def _holds_classes(self, head: Head) -> bool:
         if "class" in self.fields or "classes" in self.fields:
             return True
-        if len(self.outputs) > 1 or (head.outputs == 1 and not head.loss.head):
-            return False
-        if head.wants_classes or head.loss.name == "logistic":
-            return True
-        # Binary cross-entropy also takes chances, such as 0.9, which are no classes.
-        cells = set(self._cells(self.outputs[0]))
-        return head.outputs == 1 and (
-            not any(map(_NUMERIC.fullmatch, cells - {""}))
-            or (
-                len(cells) == 2 and all(re.fullmatch(r"[-+−]?\d+([.,]0*)?", cell) for cell in cells)
-            )
-        )
+        if len(self.outputs) > 1 or head.wants_classes:
+            return len(self.outputs) == 1
+        # A sigmoid's losses also take targets as they stand, such as a chance of 0.9.
+        cells = set(self._cells(self.outputs[0])) - {""}
+        is_pair = len(cells) == 2 and all(map(_WHOLE.fullmatch, cells))
+        return bool(head.loss.head) and (is_pair or not any(map(_NUMERIC.fullmatch, cells)))
 
     def samples(self, head: Head, exact: bool) -> tuple[Part, tuple[str, ...]]:
         mark = self._decimal_mark(self.inputs + self.outputs)

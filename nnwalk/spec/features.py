@@ -39,10 +39,9 @@ def find_feature(typed: str, columns: Sequence[str]) -> Feature | None:
         return Feature(columns[places[word]], (places[word],))
     if (square := re.sub(r"(\^2|\*\*2|²)$", "", word)) in places:
         return Feature(f"{columns[places[square]]}²", (places[square],) * 2)
-    inner = word.removeprefix("sin")
-    if (inner := inner if inner in places else re.sub(r"^\((.*)\)$", r"\1", inner)) in places:
-        return Feature(f"sin {columns[places[inner]]}", (places[inner],), is_sine=True)
     for left, first in places.items():
+        if word in (f"sin{left}", f"sin({left})"):
+            return Feature(f"sin {columns[first]}", (first,), is_sine=True)
         if word.startswith(left) and (right := word[len(left) :].removeprefix("*")) in places:
             return Feature(f"{columns[first]}·{columns[places[right]]}", (first, places[right]))
     return None

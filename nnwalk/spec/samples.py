@@ -40,9 +40,10 @@ class Samples:
 
     def _meet(self, count: int, node: Node) -> None:
         if self.count not in (0, count):
+            other = ", or name one with --input" if node.origin in ("--target", "--class") else ""
             raise node.fault(
                 f"it has {counted(count, 'row')}, but there are {self.count} samples. "
-                "Give one row for each sample."
+                f"Give one row for each sample{other}."
             )
         self.count = count
 

@@ -110,6 +110,9 @@ def _layout(opening: str, delimiter: str, wanted: set[str]) -> _Layout:
         width, count = 1, 0
     named = [len(wanted.intersection(map(column_key, cells))) for cells in rows]
     titles = max(range(len(rows)), key=lambda row: (named[row], len(rows[row]) >= width))
+    # A row with numbers in it is no header if names stand right above, however few.
+    if titles and not named[titles] and len(rows[titles - 1]) > 1:
+        titles -= any(cell.lstrip("-")[:1].isdigit() for cell in rows[titles])
     # Commas in a title or two must not outvote the real delimiter.
     return _Layout((named[titles], count + 2 * (count > 1 and delimiter != ",")), delimiter, titles)
 
