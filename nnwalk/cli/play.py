@@ -1,0 +1,43 @@
+"""The playground's command."""
+
+import sys
+from typing import Annotated
+
+from typer import Argument, Exit
+
+from nnwalk.cli.options import Changes, LearningRate
+from nnwalk.errors import InputError
+from nnwalk.extras import needs
+
+
+def play(
+    changes: Changes,
+    spec: Annotated[
+        str | None,
+        Argument(metavar="[SPEC]", help="A YAML file or a bundled name. Default: salary."),
+    ] = None,
+    lr: LearningRate = None,
+) -> None:
+    """Build a network on a full screen, step through it and watch it learn.
+
+    \b
+    Examples:
+      nnwalk play
+      nnwalk play circle --lr 0.1
+    """
+    if spec == "-":
+        raise InputError("play reads its keys from standard input, so give the spec as a file.")
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InputError(
+            "play is a full-screen app, and needs a terminal. "
+            "In a script or a pipe, use `nnwalk step` or `nnwalk train`."
+        )
+    needs("textual", "play")
+    from nnwalk.cli.main import BUG
+    from nnwalk.playground.app import PlaygroundApp
+    from nnwalk.playground.model import Playground
+
+    app = PlaygroundApp(Playground(changes.load(spec or "salary", learning_rate=("--lr", lr))))
+    app.run()
+    # Textual reports a crash itself, with a status of 1 that would read as a mismatch.
+    raise Exit(BUG if app.return_code else 0)

@@ -1,0 +1,65 @@
+"""The loss curve, and the blame that reaches each layer."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from nnwalk.playground.canvas import DOTS_ACROSS, DOTS_DOWN, Canvas, Picture, compact
+from nnwalk.playground.model import Playground
+from nnwalk.render.terminal import STYLES
+
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+# The blame bars span at least this many powers of ten, so that even blame looks even.
+_FEWEST_DECADES = 3
+
+
+def _message(title: str, text: str, width: int, height: int) -> Picture:
+    canvas = Canvas(width, height)
+    canvas.write(0, (height - 1) // 2, text, "dim")
+    return canvas.picture(title)
+
+
+def loss_curve(model: Playground, width: int, height: int) -> Picture:
+    if model.spec.targets is None:
+        return _message("Loss", "no target, no loss", width, height)
+    updates, losses = np.array(model.curve).T
+    if len(updates) == 1 or not np.isfinite(losses).all():
+        return _message("Loss", "t draws its curve", width, height)
+    low, high = losses.min(), losses.max()
+    is_log = bool(low > 0 and high / 20 > low)
+    heights = np.log(losses) if is_log else losses
+    labels = [compact(float(high)), compact(float(low))]
+    margin = max(6, *map(len, labels))
+    canvas, rows = Canvas(width, height), height - (height > 4)
+    for y in range(rows):
+        label = {rows - 1: labels[1], 0: labels[0]}.get(y, "")
+        canvas.write(0, y, label.rjust(margin) + ("┤" if label else "│"), "dim")
+    first, last = f"{updates[0]:,.0f}", f"update {updates[-1]:,.0f}"
+    canvas.write(margin + 1, rows, first + last.rjust(width - margin - len(first) - 1), "dim")
+
+    across = (updates - updates[0]) / np.ptp(updates) * ((width - margin - 1) * DOTS_ACROSS - 1)
+    down = (heights.max() - heights) / (np.ptp(heights) or 1) * (rows * DOTS_DOWN - 1)
+    canvas.curve(across + (margin + 1) * DOTS_ACROSS, down, STYLES["update"], rows)
+    return canvas.picture("Loss", "log scale" * is_log)
+
+
+def blame_bars(model: Playground, width: int, height: int) -> Picture:
+    sizes = model.survey.blame
+    if not sizes:
+        return _message("Blame", "no target, no blame", width, height)
+    # With too few lines for every layer, the first and the last are still there.
+    layers = np.linspace(1, len(sizes), min(height, len(sizes))).round().astype(int).tolist()
+    powers = [np.log10(size) for size in sizes if 0 < size < np.inf]
+    top = max(powers, default=0)
+    bottom = min(min(powers, default=0) - 0.5, top - _FEWEST_DECADES)
+    canvas = Canvas(width, height)
+    for y, layer in enumerate(layers):
+        size = sizes[layer - 1]
+        name = f"{'layer ' * (width >= 30)}{layer:>{len(str(len(sizes)))}} "
+        x = canvas.write(0, y, name, "dim")
+        if 0 < size < np.inf:
+            share = (np.log10(size) - bottom) / (top - bottom)
+            whole, part = divmod(max(round(share * (width - x - 9) * 8), 1), 8)
+            x = canvas.write(x, y, "█" * whole + _EIGHTHS[part].strip(), STYLES["backward"]) + 1
+        canvas.write(x, y, compact(size))
+    return canvas.picture("Blame", "size of ∂L/∂z, log scale" if width >= 34 else "log scale")

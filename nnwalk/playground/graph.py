@@ -1,0 +1,178 @@
+"""The network as neurons and wires."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from nnwalk.compute.names import output_of
+from nnwalk.compute.primitives import as_floats
+from nnwalk.playground.canvas import (
+    DOTS_ACROSS,
+    DOTS_DOWN,
+    FAINT,
+    MARKED,
+    NEGATIVE,
+    POSITIVE,
+    Canvas,
+    Picture,
+    compact,
+    shortened,
+    window,
+)
+from nnwalk.playground.model import Playground
+from nnwalk.playground.stops import Neuron, Wire
+from nnwalk.render.flow import width_of
+from nnwalk.render.terminal import STYLES
+
+AWAKE, ASLEEP, DEAD, WAITING, BLAME = "●", "○", "✕", "◌", "◂"
+_NARROWEST_LAYER = 4
+# Columns from one layer to the next that leave room for numbers between the wires.
+_ROOM_FOR_VALUES, _ROOM_FOR_WEIGHTS = 8, 14
+# Cells of the gap between two layers that one wire needs, to be told from the others.
+_CELLS_PER_WIRE = 7
+_UNLIT = {POSITIVE: "#8f7540", NEGATIVE: "#4aa3a3"}
+
+
+class _Graph:
+    def __init__(self, model: Playground, width: int, height: int) -> None:
+        self.model, self.canvas = model, Canvas(width, height)
+        self.values, widths = model.seen.values, model.spec.widths
+        self.focus = model.focus
+        around = self.focus or Neuron(0, 0)
+        self.layers = window(len(widths), width // _NARROWEST_LAYER, around.layer)
+        # The last two lines are the layers' names and the legend.
+        self.rows = height - 2
+        margin = min(width // (2 * len(self.layers)), 5)
+        centres = np.linspace(margin, width - 1 - margin, len(self.layers)).round().astype(int)
+        self.pitch = int(np.diff(centres).min(initial=width))
+        self.xs = dict(zip(self.layers, centres.tolist(), strict=True))
+        self.ys = {
+            layer: self._places(widths[layer], around.row if around.layer == layer else 0)
+            for layer in self.layers
+        }
+        self.is_thinned = self.shows_blame = False
+
+    def _places(self, count: int, around: int) -> dict[int, int]:
+        """Each shown neuron's line. A layer too tall to show keeps a line for `+3` more."""
+        shown = window(count, self.rows - (count > self.rows), around)
+        gap = min(self.rows // len(shown), 8) if len(shown) == count else 1
+        top = (self.rows - gap * (len(shown) - 1) - min(gap, 2)) // 2 * (len(shown) == count)
+        return {row: top + gap * place for place, row in enumerate(shown)}
+
+    def _is_lit(self, wire: Wire) -> bool:
+        """The wires that the chosen neuron or the stop reads."""
+        if isinstance(self.focus, Wire):
+            return wire == self.focus
+        stop = self.model.stop
+        looks_ahead = not self.model.selected and stop and stop.steps[0].kind == "da"
+        if self.focus and (looks_ahead or self.focus.layer == 0):
+            return (wire.layer - 1, wire.column) == self.focus
+        return wire[:2] == self.focus
+
+    def wires(self, layer: int) -> None:
+        W = as_floats(self.values[f"W{layer}"])
+        wires = [
+            Wire(layer, row, column) for row in self.ys[layer] for column in self.ys[layer - 1]
+        ]
+        wires.sort(key=lambda wire: abs(W[wire[1:]]))
+        most = max(self.pitch * self.rows // _CELLS_PER_WIRE, 4)
+        self.is_thinned |= len(wires) > most
+        lit = list(filter(self._is_lit, wires))
+        for wire in [*(wire for wire in wires[-most:] if wire not in lit), *lit]:
+            weight = W[wire[1:]]
+            colour = POSITIVE if weight > 0 else NEGATIVE
+            (x0, y0), (x1, y1) = self._ends(wire)
+            count = max(abs(x1 - x0) * DOTS_ACROSS, abs(y1 - y0) * DOTS_DOWN) + 1
+            shares = np.linspace(0, 1, count)[:: 1 if weight > 0 else 3]
+            xs = (x0 + (x1 - x0) * shares) * DOTS_ACROSS
+            ys = (y0 + (y1 - y0) * shares) * DOTS_DOWN + 1.4
+            if weight or wire in lit:
+                style = f"bold {colour}" if wire in lit else _UNLIT[colour]
+                self.canvas.dots(xs, ys, style, wire)
+        for wire in lit:
+            self._label(wire)
+
+    def _ends(self, wire: Wire) -> tuple[tuple[int, int], tuple[int, int]]:
+        before, after = wire.layer - 1, wire.layer
+        return (
+            (self.xs[before] + 1, self.ys[before][wire.column]),
+            (self.xs[after], self.ys[after][wire.row]),
+        )
+
+    def _label(self, wire: Wire) -> None:
+        """The weight, or only its sign, towards the end where the lit wires are apart."""
+        weight = self.values[f"W{wire.layer}"][wire[1:]]
+        text = "+" if weight > 0 else "−" if weight < 0 else "0"
+        if self.pitch >= _ROOM_FOR_WEIGHTS:
+            text = "+" * bool(weight > 0) + compact(weight)
+        (x0, y0), (x1, y1) = self._ends(wire)
+        share = 0.4 if self.focus and self.focus.layer == wire.layer else 0.6
+        x, y = round(x0 + (x1 - x0) * share), round(y0 + (y1 - y0) * share)
+        style = f"{MARKED if wire == self.focus else 'bold'} {POSITIVE if weight > 0 else NEGATIVE}"
+        self.canvas.write(x - len(text) // 2, y, text, style, wire)
+
+    def _centred(self, layer: int, y: int, text: str, style: str, neuron: Neuron | None) -> None:
+        x = self.xs[layer] - (width_of(text) - 1) // 2
+        self.canvas.write(
+            max(min(x, self.canvas.width - width_of(text)), 0), y, text, style, neuron
+        )
+
+    def neurons(self, layer: int) -> None:
+        model, places = self.model, self.ys[layer]
+        name = output_of(layer, model.spec.depth)
+        has_lines_between = 2 * model.spec.widths[layer] <= self.rows
+        # Numbers on every line of a narrow graph would hide the wires.
+        is_numbered = self.pitch >= (_ROOM_FOR_VALUES if has_lines_between else _ROOM_FOR_WEIGHTS)
+        for row, y in places.items():
+            neuron = Neuron(layer, row)
+            mark, style = self._state(neuron, name)
+            if is_numbered and mark != WAITING:
+                mark += self._number(name, row)
+            self._centred(layer, y, mark, f"{style} {MARKED * (neuron == self.focus)}", neuron)
+            has_blame = is_numbered and has_lines_between and model.knows(f"dz{layer}", row)
+            if has_blame and (blame := self._number(f"dz{layer}", row)):
+                self._centred(layer, y + 1, BLAME + blame, STYLES["backward"], neuron)
+                self.shows_blame = True
+            if layer == 0 and has_lines_between and model.spec.features:
+                label = shortened(model.spec.features[row], self.pitch - 1)
+                self._centred(layer, y + 1, label, "dim", neuron)
+        if hidden := model.spec.widths[layer] - len(places):
+            self._centred(layer, self.rows - 1, f"+{hidden}", "dim", None)
+        caption = model.spec.layer(layer).activation.symbol or "none" if layer else "input"
+        self._centred(layer, self.rows, shortened(caption, self.pitch - 1), "dim", None)
+
+    def _number(self, name: str, row: int) -> str:
+        text = compact(self.values[name][row, self.model.sample], longest=min(self.pitch // 2, 6))
+        return text if len(text) < self.pitch - 1 else ""
+
+    def _state(self, neuron: Neuron, name: str) -> tuple[str, str]:
+        if not self.model.knows(name, neuron.row):
+            return WAITING, "dim"
+        if neuron in self.model.survey.dead:
+            return DEAD, FAINT
+        if self.model.is_asleep(neuron):
+            return ASLEEP, "dim"
+        return AWAKE, f"bold {STYLES['forward']}"
+
+    def legend(self) -> None:
+        spec = self.model.spec
+        spans = [("⠒⠒+", POSITIVE), ("⠂⠐−", NEGATIVE)]
+        if any(layer.activation.name == "relu" for layer in spec.layers):
+            spans += [(f"{AWAKE}awake", STYLES["forward"]), (f"{ASLEEP}asleep", "dim")]
+            spans += [(f"{DEAD}dead", FAINT)] * spec.is_batch
+        spans += [(f"{BLAME}blame", STYLES["backward"])] * self.shows_blame
+        spans += [("strongest wires only", "dim")] * self.is_thinned
+        self.canvas.write_all(0, self.rows + 1, spans)
+
+
+def graph(model: Playground, width: int, height: int) -> Picture:
+    drawing = _Graph(model, width, height)
+    for layer in drawing.layers[1:]:
+        drawing.wires(layer)
+    for layer in drawing.layers:
+        drawing.neurons(layer)
+    drawing.legend()
+    notes = [f"sample {model.seen.samples[model.sample] + 1}"] * model.spec.is_batch
+    if len(drawing.layers) <= model.spec.depth:
+        notes.insert(0, f"layers {drawing.layers[0]}–{drawing.layers[-1]}")
+    return drawing.canvas.picture("Graph", ", ".join(notes))

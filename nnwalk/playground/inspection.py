@@ -1,0 +1,106 @@
+"""Looking inside a neuron or a wire: its value, slope, blame and finite-difference check."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from nnwalk.api.gradcheck import gradcheck
+from nnwalk.compute.names import entry_name, output_of
+from nnwalk.compute.walk import has_overflowed
+from nnwalk.explain.board import TONES, Board, Index
+from nnwalk.explain.figures import Style, number
+from nnwalk.playground.lessons import entry, neuron_name, stated
+from nnwalk.playground.model import Playground
+from nnwalk.playground.stops import Neuron, Wire
+from nnwalk.render.blocks import Line, Page, Paragraph, Prose, Tone, Word, Working
+
+# A label, a quantity and the entry of it.
+Fact = tuple[str, str, Index]
+
+_VERDICTS: dict[str, tuple[str, Tone]] = {
+    "ok": ("✓ agree", "good"),
+    "kink": ("(a kink, which is no failure)", "warning"),
+    "mismatch": ("✗ disagree", "bad"),
+}
+
+
+def selection_title(model: Playground, part: Neuron | Wire) -> str:
+    def name(neuron: Neuron) -> str:
+        if neuron.layer == 0 and model.spec.features:
+            return model.spec.features[neuron.row]
+        return neuron_name(neuron, model.spec.depth)
+
+    if isinstance(part, Wire):
+        return f"Wire: {name(Neuron(part.layer - 1, part.column))} → {name(Neuron(*part[:2]))}"
+    state = " · dead" if part in model.survey.dead else " · asleep" * model.is_asleep(part)
+    return f"Inside {name(part)}{state}"
+
+
+def _facts(model: Playground, part: Neuron | Wire) -> list[Fact]:
+    layer, at = part.layer, (part.row, model.sample)
+    a = output_of(layer, model.spec.depth)
+    if isinstance(part, Wire):
+        return [
+            ("weight", f"W{layer}", part[1:]),
+            ("carries", f"a{layer - 1}", (part.column, model.sample)),
+            ("slope", f"slope{layer}", at),
+            ("blame", f"dz{layer}", at),
+            ("gradient", f"dW{layer}", part[1:]),
+        ]
+    return [
+        ("sum", f"z{layer}", at),
+        ("value", a, at),
+        ("slope", f"slope{layer}", at),
+        ("blame", f"dz{layer}" if layer else "da0", at),
+    ]
+
+
+def _lines(board: Board, model: Playground, part: Neuron | Wire) -> Iterator[Line]:
+    for label, name, index in _facts(model, part):
+        step = board.walk.step(name)
+        # Working would change too fast to read while the network trains.
+        is_worked = not model.is_training and (isinstance(part, Neuron) or label == "gradient")
+        if step and is_worked:
+            yield Line([label], [entry(board, step, index)], tone=TONES[step.phase])
+        elif name in board.values:
+            yield Line(
+                [label], [stated(board, name, index)], tone=TONES[step.phase] if step else ""
+            )
+        elif label == "slope" and "L" in board.values:
+            yield Line([label], [[Word(_missing_slope(board, part.layer))]], tone="quiet")
+
+
+def _missing_slope(board: Board, layer: int) -> str:
+    bend = board.spec.layer(layer).activation.name if layer else "none"
+    if bend == "none":
+        return "1: there is no bend"
+    return f"{bend} is crossed {'with the loss' if board.spec.loss.head else 'as a whole'}"
+
+
+def _check(board: Board, part: Neuron | Wire) -> Page:
+    """A neuron is nudged through its bias, which moves its z and nothing else."""
+    layer = part.layer
+    name, index = f"W{layer}", (part.row, part.column if isinstance(part, Wire) else 0)
+    places = index[::-1] if board.spec.layout == "xW" else index
+    if isinstance(part, Neuron) and board.spec.layer(layer).has_bias:
+        name, places = f"b{layer}", index[:1]  # type: ignore[assignment]
+    if any(map(has_overflowed, (board.values["L"], board.values[f"d{name}"]))):
+        return [Paragraph(["The numbers overflow, so there is no slope to check."], "warning")]
+    checked = gradcheck(board.spec, entry_name(name, places))
+    (row,) = checked.parameters
+    verdict, tone = _VERDICTS[row["status"]]
+    nudged = math.inf if row["central"] is None else float(row["central"])
+    backprop = number(board.values[f"d{name}"][index], board.style).cell
+    summary: Prose = [board.symbol(f"d{name}", index), ": nudge "]
+    summary += [["≈", *number(nudged, board.style).math], ", backprop ", backprop, f" {verdict}"]
+    working = [block for block in checked.page(board.style) if isinstance(block, Working)]
+    return [Paragraph(summary, tone), *working]
+
+
+def inspection(model: Playground, part: Neuron | Wire) -> Page:
+    board = Board(model.seen, Style())
+    page: Page = [Working(list(_lines(board, model, part)))]
+    if part.layer and "L" in board.values:
+        page += _check(board, part)[: 1 if model.is_training else None]
+    return page

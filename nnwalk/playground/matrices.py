@@ -1,0 +1,156 @@
+"""The network as matrices: the layer in focus, and its neighbours where there is room."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from nnwalk.compute.names import output_of, parts
+from nnwalk.explain.notation import Notation
+from nnwalk.playground.canvas import MARKED, Canvas, Picture, Target, compact, window
+from nnwalk.playground.model import Playground
+from nnwalk.playground.stops import Neuron, Wire
+from nnwalk.render.flow import width_of
+from nnwalk.render.plain import Plain
+from nnwalk.render.terminal import STYLES
+
+_MOST_ROWS, _MOST_COLUMNS = 16, 16
+# Rounded numbers get this much room each, so that columns hold still while they train.
+_STEADY_WIDTH = 6
+
+
+class Cell(NamedTuple):
+    text: str
+    style: str = "dim"
+    target: Target | None = None
+
+
+class Grid(NamedTuple):
+    title: str
+    style: str
+    rows: list[list[Cell]]
+    widths: list[int]
+
+    @property
+    def width(self) -> int:
+        return max(sum(self.widths) + len(self.widths) + 1, width_of(self.title))
+
+    def draw(self, canvas: Canvas, left: int, top: int) -> None:
+        canvas.write(left, top, self.title, f"bold {self.style}")
+        count = len(self.rows)
+        ends = ["()"] if count == 1 else ["⎛⎞", *["⎜⎟"] * (count - 2), "⎝⎠"]
+        for y, (row, end) in enumerate(zip(self.rows, ends, strict=True), top + 1):
+            x = canvas.write(left, y, end[0], "dim")
+            for cell, width in zip(row, self.widths, strict=True):
+                x = canvas.write(x, y, cell.text.rjust(width), cell.style, cell.target) + 1
+            canvas.write(x - 1, y, end[1], "dim")
+
+
+def _part(count: int, room: int, around: int) -> list[int | None]:
+    """The places that fit, with None for the dots that stand for the others."""
+    if count <= room or count == 1:
+        return list(range(count))
+    shown = window(count, room - 1, around)
+    if shown[0] > 0 and shown[-1] < count - 1:
+        shown = window(count, room - 2, around)
+    return [*[None] * (shown[0] > 0), *shown, *[None] * (shown[-1] < count - 1)]
+
+
+def _grid(model: Playground, name: str, layer: int, width: int, height: int) -> Grid:
+    array, form, focus = model.seen.values[name], parts(name).form, model.focus
+    if form == "per_sample":
+        array = array[:, model.sample : model.sample + 1]
+    style = STYLES["backward" if name[0] == "d" else "forward" if form == "per_sample" else ""]
+    if name in model.spec.parameters and model.has_moved:
+        style = STYLES["update"]
+
+    def cell(row: int | None, column: int | None) -> Cell:
+        if row is None or column is None:
+            return Cell("…")
+        target = Wire(layer, row, column) if form == "matrix" else Neuron(layer, row)
+        text = compact(array[row, column]) if model.knows(name, row) else "?"
+        is_marked = focus in (target, target[:2])
+        return Cell(text, f"{'dim' if text == '?' else style} {MARKED * is_marked}", target)
+
+    around = [0, 0]
+    if focus and focus.layer == layer:
+        around = [focus.row, focus.column if isinstance(focus, Wire) else 0]
+    is_turned = model.spec.layout == "xW"
+    down, across = (1, 0) if is_turned else (0, 1)
+    rows = _part(array.shape[down], min(height - 1, _MOST_ROWS), around[down])
+    title = Plain().math(Notation(model.spec).of(name))
+    least = _STEADY_WIDTH * (model.is_training or not array.dtype.hasobject)
+    for room in range(min(array.shape[across], width // 2, _MOST_COLUMNS), 0, -1):
+        columns = _part(array.shape[across], room, around[across])
+        cells = [[cell(c, r) if is_turned else cell(r, c) for c in columns] for r in rows]
+        widths = [
+            1 if place is None else max(least, *(len(row[n].text) for row in cells))
+            for n, place in enumerate(columns)
+        ]
+        if (grid := Grid(title, style, cells, widths)).width <= width:
+            break
+    return grid
+
+
+def _shelf(model: Playground, names: list[str], layer: int, width: int, height: int) -> list[Grid]:
+    """Side by side, as far as they fit. The matrix leaves room for the vector after it."""
+    grids: list[Grid] = []
+    for name in names:
+        is_first = not grids
+        grid = _grid(
+            model, name, layer, max(width - 10, min(width, 22)) if is_first else width, height
+        )
+        if not is_first and grid.width > width:
+            break
+        grids.append(grid)
+        width -= grid.width + 1
+        if width < 4:
+            break
+    return grids
+
+
+def _band(model: Playground, layer: int, width: int, height: int) -> list[list[Grid]]:
+    """One layer's shelves: the values, and the blame beside or under them."""
+    a = output_of(layer, model.spec.depth)
+    forward = [f"W{layer}", f"b{layer}", f"z{layer}", a]
+    backward = [f"dW{layer}", f"dz{layer}", f"db{layer}", f"d{a}"]
+    forward, backward = (
+        [name for name in names if name in model.seen.values] for names in (forward, backward)
+    )
+    if not backward:
+        return [_shelf(model, forward, layer, width, height)]
+    if height < 8:
+        return [_shelf(model, forward + backward, layer, width, height)]
+    first, second = (
+        _shelf(model, names, layer, width, height // 2) for names in (forward, backward)
+    )
+    if sum(grid.width + 1 for grid in first + second) <= width:
+        return [first + second]
+    return [first, second]
+
+
+def _height(shelves: list[list[Grid]]) -> int:
+    return sum(1 + max(len(grid.rows) for grid in shelf) for shelf in shelves)
+
+
+def matrices(model: Playground, width: int, height: int) -> Picture:
+    depth = model.spec.depth
+    first = last = max(model.focus.layer, 1) if model.focus else 1
+    shelves = _band(model, first, width, height)
+    for layer in [*range(first + 1, depth + 1), *range(first - 1, 0, -1)]:
+        if layer not in (first - 1, last + 1) or _height(shelves) + 2 > height:
+            continue
+        band = _band(model, layer, width, height)
+        if _height(shelves + band) <= height:
+            shelves = band + shelves if layer < first else shelves + band
+            first, last = min(first, layer), max(last, layer)
+
+    canvas, y = Canvas(width, height), 0
+    gap = _height(shelves) + len(shelves) - 1 <= height
+    for shelf in shelves:
+        x = 0
+        for grid in shelf:
+            grid.draw(canvas, x, y)
+            x += grid.width + 1
+        y += _height([shelf]) + gap
+    note = f"layer {first}" if first == last else f"layers {first}–{last}"
+    return canvas.picture("Matrices", f"{note}/{depth}" * (last - first + 1 < depth))

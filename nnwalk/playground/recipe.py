@@ -1,0 +1,158 @@
+"""A network as the settings describe it, and the spec that they build."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from nnwalk.api.specs import lacking
+from nnwalk.compute.network import Spec
+from nnwalk.spec import load, tree
+from nnwalk.spec.samples import check_targets
+from nnwalk.spec.write import number_text
+
+MOST_PARAMETERS = 20_000
+# Samples × work_per_sample. Past this, one frame of training would hold up the keys.
+MOST_WORK = 10**7
+_CHANGED = ", changed"
+
+
+class Hidden(NamedTuple):
+    neurons: int
+    activation: str
+
+
+class Head(NamedTuple):
+    activation: str
+    loss: str
+
+
+def work_per_sample(spec: Spec) -> int:
+    """A neuron's bend and slope cost about as much as fifty of a matrix product's terms."""
+    return spec.parameter_count + 50 * sum(spec.widths)
+
+
+def check_size(spec: Spec) -> None:
+    if spec.parameter_count > MOST_PARAMETERS:
+        raise lacking(
+            spec,
+            f"the playground holds up to {MOST_PARAMETERS:,} parameters, and this network has "
+            f"{spec.parameter_count:,}. Use fewer neurons, or `nnwalk train`.",
+        )
+    if spec.sample_count > (most := MOST_WORK // work_per_sample(spec)):
+        raise lacking(
+            spec,
+            f"the playground can run this network on {most:,} samples, and there are "
+            f"{spec.sample_count:,}. Use fewer samples or neurons, or `nnwalk train`.",
+        )
+
+
+class Recipe(NamedTuple):
+    """All that decides the starting weights and the samples."""
+
+    # The spec that was loaded. Its typed weights and its samples are used wherever they still fit.
+    loaded: Spec
+    hidden: tuple[Hidden, ...]
+    head: Head
+    # The keys of `data` for a built-in set. Empty for the loaded spec's own samples.
+    data: Mapping[str, Any]
+    # The keys of `init`. Empty while the weights are the typed ones.
+    init: Mapping[str, Any]
+
+    @staticmethod
+    def of(spec: Spec) -> Recipe:
+        *bends, last = (layer.activation.name for layer in spec.layers)
+        hidden = tuple(map(Hidden, spec.widths[1:], bends))
+        return Recipe(spec, hidden, Head(last, spec.loss.name), _data_keys(spec), _init_keys(spec))
+
+    def with_hidden(self, place: int, layer: Hidden) -> Recipe:
+        return self._replace(hidden=(*self.hidden[:place], layer, *self.hidden[place + 1 :]))
+
+    def with_bends(self, activation: str) -> Recipe:
+        return self._replace(
+            hidden=tuple(Hidden(neurons, activation) for neurons, _ in self.hidden)
+        )
+
+    def with_relu_swapped(self) -> Recipe:
+        """ReLU everywhere; and from there, the bend that the loaded spec had, or a leaky ReLU."""
+        if any(layer.activation != "relu" for layer in self.hidden):
+            return self.with_bends("relu")
+        others = (bend for _, bend in Recipe.of(self.loaded).hidden if bend != "relu")
+        return self.with_bends(next(others, "leaky_relu"))
+
+    @property
+    def _outputs(self) -> int:
+        first, outputs = Recipe.of(self.loaded), self.loaded.widths[-1]
+        same_set = self.data.get("set") == first.data.get("set")
+        if not self.data or (same_set and self.head == first.head):
+            return outputs
+        return 2 if self.head.activation == "softmax" or self.head.loss == "hinge" else 1
+
+    def spec(self) -> Spec:
+        """The network and its samples. The way to train it is for the caller to set."""
+        loaded, first = self.loaded, Recipe.of(self.loaded)
+        if self == first:
+            return loaded
+        layers: list[dict[str, Any]] = [
+            {"neurons": neurons, "activation": activation}
+            for neurons, activation in (*self.hidden, (self._outputs, self.head.activation))
+        ]
+        for number, layer in enumerate(layers, 1):
+            if layer["activation"] == "leaky_relu" and f"leak{number}" in loaded.settings:
+                layer["slope"] = _typed(loaded.settings[f"leak{number}"])
+        keys: dict[str, Any] = {"layers": layers, "loss": self.head.loss, "layout": loaded.layout}
+        keys |= {"init": _typed(self.init)} if self.init else {}
+        if self.data:
+            spec = load.from_dict(keys | {"data": _typed(self.data), "reduction": "mean"})
+        else:
+            spec = self._on_own_samples(load.from_dict(keys | {"input": [0] * loaded.widths[0]}))
+
+        if (spec.widths, self.data.get("set")) == (loaded.widths, first.data.get("set")):
+            spec = replace(spec, reduction=loaded.reduction or spec.reduction, frozen=loaded.frozen)
+            if not self.init:
+                pairs = zip(spec.layers, loaded.layers, strict=True)
+                kept = tuple(new._replace(has_bias=old.has_bias) for new, old in pairs)
+                spec = replace(spec, layers=kept, parameters=loaded.parameters, init=None)
+        check_size(spec)
+        return replace(spec, title=f"{loaded.title.removesuffix(_CHANGED) or 'Network'}{_CHANGED}")
+
+    def _on_own_samples(self, drawn: Spec) -> Spec:
+        loaded = self.loaded
+        if loaded.targets is not None:
+            check_targets(loaded.targets, drawn.loss, tree.option("head", ""))
+        samples = ("inputs", "targets", "is_batch", "sample_count", "reduction", "features", "data")
+        spec = replace(drawn, **{key: getattr(loaded, key) for key in samples})
+        # A file's classes were made ±1 for the old head, and would read back as 0 and 1.
+        is_signed = (
+            spec.data and spec.data.classes and spec.targets is not None and spec.targets.min() < 0
+        )
+        return (
+            replace(spec, data=None) if is_signed and self.head != Recipe.of(loaded).head else spec
+        )
+
+
+def _typed(value: Any) -> Any:
+    """As a spec would hold it: 1e90 written out in full is over the reader's limit."""
+    if isinstance(value, Mapping):
+        return {key: _typed(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return list(map(_typed, value))
+    return number_text(value) if isinstance(value, Fraction) else value
+
+
+def _data_keys(spec: Spec) -> dict[str, Any]:
+    data = spec.data
+    if data is None or data.file or data.chosen is not None:
+        return {}
+    keys: dict[str, Any] = {**data.keys, "features": tuple(f.label for f in data.features)}
+    for key, column, unchanged in (("shift", data.shift, 0), ("scale", data.scale, 1)):
+        if (column != unchanged).any():
+            keys[key] = tuple(column.flat)
+    return keys
+
+
+def _init_keys(spec: Spec) -> dict[str, Any]:
+    keys = spec.init._asdict() if spec.init else {}
+    return {key: value for key, value in keys.items() if value is not None}
