@@ -126,6 +126,7 @@ class Recipe:
             targets=targets,
             given=given,
             origin=Origin(),
+            data=None,
         )
         return variant, run(self.steps[layers:], values, settling=False)
 

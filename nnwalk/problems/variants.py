@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import count, islice
+from itertools import islice
 
 import numpy as np
 
@@ -13,7 +13,11 @@ from nnwalk.compute.chance import Chance
 from nnwalk.compute.formulas import Values
 from nnwalk.compute.names import output_of
 from nnwalk.compute.network import Spec
+from nnwalk.compute.walk import Walk
 from nnwalk.errors import InputError
+from nnwalk.explain.figures import MOST_ENTRIES
+from nnwalk.grading.precision import asked_entries, blurred
+from nnwalk.grading.visibility import hidden_slips
 from nnwalk.problems.recipe import Recipe, Unfit, tidy
 
 MOST_PARAMETERS = 300
@@ -30,26 +34,24 @@ _ADVICE = {
 }
 
 
-def hidden_slips(spec: Spec) -> list[str]:
-    return []
-
-
 def refusal(spec: Spec, problem: str) -> InputError:
     return InputError(f"{spec.origin.path or 'spec'}: {problem}", "spec")
 
 
-def check_size(parameters: int, samples: int = 1) -> str | None:
+def too_big(widths: Sequence[int], parameters: int, samples: int = 1) -> str | None:
     """Why a network of this size cannot be worked by hand, if it cannot."""
-    if parameters > MOST_PARAMETERS:
-        return f"it has {parameters:,} parameters; the limit for work by hand is {MOST_PARAMETERS}."
-    if samples > MOST_SAMPLES:
-        return f"it has {samples:,} samples; the limit for work by hand is {MOST_SAMPLES}."
+    for size, noun, limit in (
+        (max(widths), "neurons in a layer", MOST_ENTRIES),
+        (parameters, "parameters", MOST_PARAMETERS),
+        (samples, "samples", MOST_SAMPLES),
+    ):
+        if size > limit:
+            return f"it has {size:,} {noun}, and the limit for work by hand is {limit}."
     return None
 
 
 def _check_template(spec: Spec) -> None:
-    size = max(spec.parameter_count, *spec.widths, *(x.size for x in spec.given.values()))
-    if problem := check_size(size, spec.sample_count):
+    if problem := too_big(spec.widths, spec.parameter_count, spec.sample_count):
         raise refusal(spec, f"{problem} Start from a smaller spec.")
     if spec.inputs is None and not spec.given:
         raise refusal(spec, "a variant needs an input. Add `input: [...]`.")
@@ -90,6 +92,14 @@ def _numbers(spec: Spec) -> tuple[object, ...]:
     return tuple(float(x) for array in arrays if array is not None for x in array.flat)
 
 
+def _hidden(done: Walk) -> set[str]:
+    """The slips that would not show, and the answers that rounding could turn into nothing."""
+    hidden = set(hidden_slips(done.spec, done))
+    if (decimals := done.spec.marking.min_decimals) is not None:
+        hidden.update(blurred(done, asked_entries(done), decimals))
+    return hidden
+
+
 class Variants:
     """The variants of one recipe."""
 
@@ -100,8 +110,8 @@ class Variants:
         faults: Counter[str] = Counter()
         trial = (self._sound(chance, faults) for chance in [Chance("trial")] * TRIAL_DRAWS)
         hidden = []
-        for variant in islice(filter(None, trial), TRIAL_VARIANTS):
-            hidden.append(set(hidden_slips(variant)))
+        for done in islice(filter(None, trial), TRIAL_VARIANTS):
+            hidden.append(_hidden(done))
             if not hidden[-1]:
                 break
         if not hidden:
@@ -115,7 +125,7 @@ class Variants:
         advice = _ADVICE.get(lack, "Start from smaller numbers or a smaller network.")
         return refusal(self.recipe.template, f"found no variant that {lack}. {advice}")
 
-    def _sound(self, chance: Chance, faults: Counter[str]) -> Spec | None:
+    def _sound(self, chance: Chance, faults: Counter[str]) -> Walk | None:
         try:
             with np.errstate(all="ignore"):
                 variant, values = self.recipe.draw(chance)
@@ -123,21 +133,21 @@ class Variants:
         except Unfit as fault:
             faults[str(fault)] += 1
             return None
-        return variant
+        return Walk(variant, self.recipe.steps, values)
 
     def stream(self, *seed: str | int) -> Iterator[Spec]:
         chance, seen = Chance("variant", *seed), {_numbers(self.recipe.template)}
-        for _ in count():
+        while True:
             faults: Counter[str] = Counter()
             while faults.total() < MOST_DRAWS:
-                if (variant := self._sound(chance, faults)) is None:
+                if (done := self._sound(chance, faults)) is None:
                     continue
-                if (numbers := _numbers(variant)) in seen:
+                if (numbers := _numbers(done.spec)) in seen:
                     faults["is new"] += 1
                     continue
                 seen.add(numbers)
-                if self.always_hidden.issuperset(hidden_slips(variant)):
-                    yield variant
+                if _hidden(done) <= self.always_hidden:
+                    yield done.spec
                     break
                 faults["shows every common slip"] += 1
             else:

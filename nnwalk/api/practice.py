@@ -1,0 +1,128 @@
+"""`practice`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from nnwalk.api.result import Result, json_array, json_steps
+from nnwalk.errors import InputError
+from nnwalk.explain.figures import Style
+from nnwalk.problems import pages
+from nnwalk.problems.catalogue import KINDS
+from nnwalk.problems.problem import seed_text
+from nnwalk.render import formats
+from nnwalk.render.blocks import Page, Title
+from nnwalk.render.plain import Plain
+from nnwalk.spec import tree
+
+if TYPE_CHECKING:
+    from nnwalk.api.check import Check
+    from nnwalk.spec.sheet import Sheet
+
+
+class ProblemList(Result):
+    command = "practice"
+    fields = ("problems",)
+
+    def __init__(self) -> None:
+        self.problems = [
+            {"number": number, "title": kind.title, "level": kind.level}
+            for number, kind in enumerate(KINDS, 1)
+        ]
+
+    def page(self, style: Style) -> Page:
+        return pages.list_page()
+
+
+class Practice(Result):
+    command = "practice"
+
+    def __init__(self, number: int, seed: str | None, hint: bool, show_solution: bool) -> None:
+        kind = KINDS[number - 1]
+        self.number, self.seed, self.title, self.level = number, seed, kind.title, kind.level
+        self.problem = kind.build(seed)
+        self._hint, self._solved = hint, show_solution
+        self.fields = (
+            *("number", "seed", "title", "level", "question", "answer_names"),
+            *["hint"] * hint,
+            *["answers", "steps"] * show_solution,
+        )
+
+    @property
+    def heading(self) -> Title:
+        seed = "" if self.seed is None else f" · seed {self.seed}"
+        return Title(f"Problem {self.number}: {self.title}", self.level + seed)
+
+    @property
+    def _name(self) -> str:
+        return f"Problem {self.number}" + ("" if self.seed is None else f", seed {self.seed}")
+
+    @cached_property
+    def question(self) -> str:
+        return str(formats.render(pages.question(self.problem, Style()), "text"))
+
+    @cached_property
+    def answer_names(self) -> list[str]:
+        return [ask.name for ask in self.problem.asks()]
+
+    @cached_property
+    def hint(self) -> str:
+        prose = self.problem.notation.prose
+        parts = pages.lettered(self.problem)
+        return "\n".join(Plain().prose(prose(letter + part.hint)) for letter, part in parts)
+
+    def _need_solution(self) -> None:
+        if not self._solved:
+            raise AttributeError("the solution is kept back. Pass show_solution=True.")
+
+    @cached_property
+    def answers(self) -> dict[str, Any]:
+        self._need_solution()
+        key = self.problem.key().items()
+        return {name: x if isinstance(x, str) else json_array(x) for name, x in key}
+
+    @cached_property
+    def steps(self) -> list[dict[str, Any]]:
+        self._need_solution()
+        return json_steps(pages.solution_steps(self.problem, Style()))
+
+    def get(self, name: str) -> Any:
+        """A field of the JSON or, with the solution, one answer."""
+        known = {tree.squeezed(each): each for each in (*self.answer_names, "answers", "steps")}
+        if (wanted := known.get(tree.squeezed(name))) and not self._solved:
+            raise InputError(f"--get: {wanted} is part of the solution. Add --show-solution.")
+        return self.answers[wanted] if wanted in self.answer_names else super().get(name)
+
+    def page(self, style: Style) -> Page:
+        question = pages.question(self.problem, style, self._hint, room=not self._solved)
+        solution = pages.solution(self.problem, style) if self._solved else []
+        return [self.heading, *question, *solution]
+
+    def sheet(self) -> str:
+        """An answer sheet as YAML: blank, or with `show_solution` filled in."""
+        return pages.sheet_text(self.problem, self._name, self._solved)
+
+    def check(self, sheet: Sheet | str | os.PathLike[str] | Mapping[str, Any]) -> Check:
+        """Mark a sheet. The true values appear only with `show_solution`."""
+        from nnwalk.api.check import Check
+        from nnwalk.spec.sheet import load_sheet
+
+        task = self.problem.task("full" if self._solved else "hints", self._name)
+        return Check(task.mark(load_sheet(sheet)))
+
+
+def practice(
+    number: int | str | None = None,
+    *,
+    seed: int | str | None = None,
+    hint: bool = False,
+    show_solution: bool = False,
+) -> Practice | ProblemList:
+    """One problem, with new numbers if there is a `seed`; with no number, the list of them."""
+    if number is None:
+        return ProblemList()
+    chosen = tree.option("problem", str(number)).whole(1, len(KINDS))
+    return Practice(chosen, None if seed is None else seed_text(seed), hint, show_solution)

@@ -1,0 +1,165 @@
+"""The `practice` and `generate` commands."""
+
+import json
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+import nnwalk
+from nnwalk.cli.options import Changes, LearningRate, Output, text_option
+from nnwalk.cli.output import chosen_format, note, show, show_page, write
+from nnwalk.errors import InputError
+
+if TYPE_CHECKING:
+    from nnwalk.api.practice import Practice
+
+
+def practice(
+    output: Output,
+    number: Annotated[
+        str | None, Argument(metavar="[N]", help="The problem. Leave it out for the list.")
+    ] = None,
+    seed: Annotated[
+        str | None, text_option("--seed", "S", "New numbers. The same seed gives the same ones.")
+    ] = None,
+    hint: Annotated[bool, Option("--hint", help="Add a hint to each part.")] = False,
+    show_solution: Annotated[
+        bool, Option("--show-solution", help="Add the worked solution.")
+    ] = False,
+    sheet: Annotated[bool, Option("--sheet", help="Write a blank answer sheet.")] = False,
+    answers: Annotated[
+        str | None, text_option("--answers", "SHEET", "Mark this sheet; - for stdin.")
+    ] = None,
+    interactive: Annotated[
+        bool, Option("--interactive", "-i", help="Ask part by part, and mark as you go.")
+    ] = False,
+) -> None:
+    """Set a practice problem, mark your answers to it, or show its solution.
+
+    \b
+    Examples:
+      nnwalk practice 8 --show-solution
+      nnwalk practice 8 --seed 1 --sheet -o mine.yaml
+      nnwalk practice 8 --seed 1 --answers mine.yaml
+    """
+    from nnwalk.api.practice import Practice
+
+    jobs = {"--sheet": sheet, "--answers": answers is not None, "--interactive": interactive}
+    chosen = [option for option, wanted in jobs.items() if wanted]
+    if len(chosen) > 1:
+        raise InputError(f"{chosen[0]} and {chosen[1]} do not go together. Keep one.")
+    result = nnwalk.practice(number, seed=seed, hint=hint, show_solution=show_solution)
+    if not isinstance(result, Practice):
+        if chosen or hint or show_solution or seed is not None:
+            raise InputError("say which problem, as in `nnwalk practice 8 --show-solution`.")
+        show(result, output)
+    elif sheet:
+        _write_sheet(result, output)
+    elif answers is not None:
+        _mark(result, answers, output)
+    elif interactive:
+        _converse(result, output)
+    else:
+        show(result, output)
+
+
+def _write_sheet(result: "Practice", output: Output) -> None:
+    from nnwalk.cli.marking import write_sheet
+
+    if output.json or output.format or output.get:
+        raise InputError("a sheet is YAML, so --sheet takes no --json, --format or --get.")
+    write_sheet(result.sheet(), output.output)
+
+
+def _mark(result: "Practice", answers: str, output: Output) -> None:
+    from nnwalk import files
+    from nnwalk.spec import sheet as sheets
+
+    if answers == "-":
+        data = files.read_stream(sys.stdin.buffer, "standard input", sheets.LARGEST_SHEET, "sheet")
+        marked = result.check(sheets.read_sheet(data, "standard input"))
+    else:
+        marked = result.check(answers)
+    show(marked, output)
+    for warning in marked.warnings:
+        note(f"Warning: {warning}")
+    raise Exit(0 if marked.ok else 1)
+
+
+def _read_line(prompt: str) -> str | None:
+    try:
+        line = input(prompt)
+    except (EOFError, UnicodeDecodeError):
+        line = None
+    if line is None or not sys.stdin.isatty():
+        print()  # No Enter was echoed.
+    return line
+
+
+def _converse(result: "Practice", output: Output) -> None:
+    from nnwalk.explain.figures import Style
+    from nnwalk.problems import pages
+    from nnwalk.problems.tutor import Tutor
+    from nnwalk.render.blocks import Heading, Page, Title
+
+    if output.output or output.get or chosen_format(output) != "text":
+        raise InputError("--interactive talks in the terminal, so it takes no -o, --get or format.")
+
+    def say(page: Page) -> None:
+        if isinstance(page[0], Heading | Title):
+            write("\n")
+        show_page(page, output)
+
+    style = Style(output.decimals, output.fractions, output.brief)
+    show_page([result.heading], output)
+    write("\n")
+    found_all = Tutor(result.problem, style, say, _read_line).run()
+    if "steps" in result.fields:
+        say(pages.solution(result.problem, style))
+    raise Exit(0 if found_all else 1)
+
+
+def generate(
+    sizes: Annotated[
+        str | None, Argument(metavar="[SIZES]", help="The layers, input first: 2-3-2-1.")
+    ] = None,
+    seed: Annotated[
+        str, Option("--seed", metavar="S", help="The same seed gives the same spec.")
+    ] = "0",
+    activation: Annotated[
+        str | None, text_option("--activation", "NAME", "For the hidden layers. Default: relu.")
+    ] = None,
+    head: Annotated[
+        str | None, text_option("--head", "KIND", "regression (the default), softmax or sigmoid.")
+    ] = None,
+    like: Annotated[
+        str | None, text_option("--like", "SPEC", "Keep all of this spec but its numbers.")
+    ] = None,
+    lr: LearningRate = None,
+    output: Annotated[
+        str | None, Option("-o", "--output", metavar="FILE", help="Write it to this new file.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Write JSON, with the YAML as `text`.")] = False,
+) -> None:
+    """Write a new spec that can be worked by hand.
+
+    \b
+    Examples:
+      nnwalk generate 2-3-2-1 --seed 7 -o quiz.yaml
+      nnwalk generate --like salary --seed 7
+    """
+    from nnwalk.cli.marking import write_sheet
+    from nnwalk.compute.network import Origin
+    from nnwalk.spec.write import spec_text
+
+    if lr is not None and like is None:
+        raise InputError("--lr goes with --like. From sizes, a rate that suits is chosen for you.")
+    template = None if like is None else Changes().load(like, learning_rate=("--lr", lr))
+    text = spec_text(
+        nnwalk.generate(sizes, seed=seed, activation=activation, head=head, like=template)
+    )
+    if as_json:
+        origin = (template.origin if template else Origin())._asdict()
+        text = json.dumps({"schema": 1, "command": "generate", "spec": origin, "text": text}) + "\n"
+    write_sheet(text, output)

@@ -1,0 +1,1 @@
+"""The problems themselves, a few related ones to a module."""

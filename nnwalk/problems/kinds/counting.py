@@ -1,0 +1,82 @@
+"""Shapes and parameter counts."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import numpy as np
+
+from nnwalk.compute.activations import ACTIVATIONS
+from nnwalk.compute.network import Layer, Spec
+from nnwalk.explain.board import Section
+from nnwalk.explain.figures import Style
+from nnwalk.explain.shapes import shapes_blocks
+from nnwalk.problems.problem import Answer, Part, Problem, chance_for
+from nnwalk.problems.worksheet import diagram
+from nnwalk.render.blocks import Diagram, Page
+
+_ROWS = "A weight matrix has a row for each neuron that it feeds, and a column for each it reads."
+COUNT_HINT = "Each layer has a weight for every wire, and a bias for every neuron."
+
+
+def outline(widths: tuple[int, ...]) -> Spec:
+    """A ReLU network of these sizes, whose numbers do not matter."""
+    parameters = {}
+    for layer, (before, here) in enumerate(pairwise(widths), 1):
+        parameters |= {f"W{layer}": np.zeros((here, before)), f"b{layer}": np.zeros((here, 1))}
+    return Spec((*[Layer(ACTIVATIONS["relu"])] * (len(widths) - 2), Layer()), widths, parameters)
+
+
+def arrows(spec: Spec) -> str:
+    return " → ".join(map(str, spec.widths))
+
+
+def counted_out(spec: Spec) -> Page:
+    shapes = {name: array.shape for name, array in spec.parameters.items()}
+    shapes |= {f"z{layer}": shapes[f"b{layer}"] for layer in range(1, spec.depth + 1)}
+    return shapes_blocks(shapes, spec.depth, spec.layout)[:-1]
+
+
+class AllShapes(Problem):
+    lesson = "A wire ends at its weight's row and starts at its column."
+    sizes: tuple[int, ...] = (3, 4, 4, 2)
+
+    def __init__(self, seed: str | None) -> None:
+        widths = self.sizes
+        if seed is not None:
+            # All different, so that a transposed shape is always a wrong one.
+            widths = tuple(chance_for("shapes", seed).shuffled(range(2, 8))[: len(widths)])
+        self.spec = outline(widths)
+
+    def setup(self, style: Style) -> Page:
+        captions = ["input", *(f"layer {n}" for n in range(1, self.spec.depth + 1))]
+        return [
+            self.say(f"A network has the sizes {arrows(self.spec)}. Every neuron has a bias."),
+            *(Diagram(each.columns, captions) for each in diagram(self.spec)),
+        ]
+
+    def shape_of(self, name: str) -> Answer:
+        return Answer(f"{name}_shape", f"the shape of ${name}$", self.spec.parameters[name].shape)
+
+    def shapes_part(self) -> Part:
+        return Part(
+            "Write the shape of each weight matrix and each bias vector, as rows × columns.",
+            [self.shape_of(name) for name in self.spec.parameters],
+            f"{_ROWS} A bias vector is one column.",
+        )
+
+    def parts(self) -> list[Part]:
+        count = Answer("parameter_count", "the number of parameters", self.spec.parameter_count)
+        text = "How many parameters does it have, weights and biases together?"
+        return [self.shapes_part(), Part(text, [count], COUNT_HINT)]
+
+    def solution(self, style: Style) -> list[Section]:
+        names = [ask.name for ask in self.asks()]
+        return [self.section("layer by layer", names, counted_out(self.spec))]
+
+
+class OneShape(AllShapes):
+    sizes = (4, 5, 3)
+
+    def shapes_part(self) -> Part:
+        return Part("Write the shape of $W2$, as rows × columns.", [self.shape_of("W2")], _ROWS)

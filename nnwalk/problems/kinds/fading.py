@@ -1,0 +1,89 @@
+"""How much blame survives a chain of one-neuron layers."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from nnwalk.compute.blame import bound
+from nnwalk.explain.blame import bound_blocks
+from nnwalk.explain.board import Section
+from nnwalk.explain.figures import Style
+from nnwalk.problems.problem import Answer, Part, Problem, chance_for, num
+from nnwalk.render.blocks import Diagram, Page
+
+_EACH_LAYER = (
+    "Each layer multiplies the blame by its weight and by its bend's slope. A sigmoid is "
+    "steepest at $z = 0$, where its slope is $σ ( 0 ) ( 1 − σ ( 0 ) )$."
+)
+
+
+class Chain(Problem):
+    lesson = "Blame through a deep network is a long product, so each factor should stay near 1."
+    depth: int
+
+    def setup(self, style: Style) -> Page:
+        return [
+            self.say(
+                f"A chain has {self.depth} layers of one neuron each. Blame enters at the top and "
+                "crosses them all. Answer with a fraction, or with three significant figures."
+            ),
+            Diagram([[[]]] * self.depth, [str(layer + 1) for layer in range(self.depth)]),
+        ]
+
+
+class ThreeChains(Chain):
+    def __init__(self, seed: str | None) -> None:
+        self.depth, larger, smaller = 6, Fraction(2), Fraction(1)
+        if seed is not None:
+            chance = chance_for("chains", seed)
+            self.depth = chance.integer(3, 7)
+            weights = chance.shuffled([Fraction(x) for x in ("0.4", "0.8", "1", "2", "3")])
+            smaller, larger = sorted(weights[:2])
+        self.bounds = {
+            "a": bound(self.depth, "sigmoid", larger),
+            "b": bound(self.depth, "sigmoid", smaller),
+            "c": bound(self.depth, "relu", Fraction(1)),
+        }
+
+    def parts(self) -> list[Part]:
+        larger, smaller = (num(self.bounds[part].weight) for part in "ab")
+        texts = {
+            "a": f"The neurons are sigmoids, and no weight is larger in size than ${larger}$. "
+            "At most what share of the blame reaches the bottom?",
+            "b": f"And if no weight is larger in size than ${smaller}$?",
+            "c": "What share arrives if the neurons are ReLUs, all awake, and every weight is 1?",
+        }
+        hints = {
+            "a": _EACH_LAYER,
+            "b": "Only the factor for one layer changes. Raise it to the number of layers.",
+            "c": "What is the slope of a ReLU that is awake?",
+        }
+        return [
+            Part(texts[part], [Answer(f"kept_{part}", "the share kept", each.total)], hints[part])
+            for part, each in self.bounds.items()
+        ]
+
+    def solution(self, style: Style) -> list[Section]:
+        return [
+            self.section(f"part ({part})", [f"kept_{part}"], bound_blocks(each, style, False))
+            for part, each in self.bounds.items()
+        ]
+
+
+class OneChain(Chain):
+    def __init__(self, seed: str | None) -> None:
+        self.depth, weight = 8, 1
+        if seed is not None:
+            chance = chance_for("chain", seed)
+            self.depth, weight = chance.integer(3, 7), chance.integer(1, 3)
+        self.bound = bound(self.depth, "sigmoid", Fraction(weight))
+
+    def parts(self) -> list[Part]:
+        text = (
+            f"The neurons are sigmoids, and every weight is ${num(self.bound.weight)}$. "
+            "At most what share of the blame reaches the bottom?"
+        )
+        return [Part(text, [Answer("kept", "the share kept", self.bound.total)], _EACH_LAYER)]
+
+    def solution(self, style: Style) -> list[Section]:
+        return [self.section("layer by layer", ["kept"], bound_blocks(self.bound, style))]

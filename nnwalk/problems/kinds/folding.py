@@ -1,0 +1,158 @@
+"""Shapes made of ReLUs: creases, pieces and tents."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from nnwalk.compute.folds import most_pieces, pieces_of
+from nnwalk.compute.shaping import hinges, tent, through
+from nnwalk.compute.walk import walk
+from nnwalk.explain import forward
+from nnwalk.explain.board import Board, Section
+from nnwalk.explain.figures import Style
+from nnwalk.explain.folds import tent_blocks, through_blocks
+from nnwalk.problems.kinds.counting import COUNT_HINT, arrows, counted_out, outline
+from nnwalk.problems.problem import Answer, Part, Problem, chance_for, quantities, vec
+from nnwalk.render.blocks import Chart, Page, Series
+
+_TENT = "t ( x ) = 2 ReLU ( x ) − 4 ReLU ( x − ½ )"
+_DOUBLING = "Sketch one tent, then a tent of that tent. What does each do to the count?"
+
+
+class Peak(Problem):
+    lesson = "A ReLU's weight is the change of slope at its crease."
+
+    def __init__(self, seed: str | None) -> None:
+        start, peak, end, height, x = 1, 2, 5, 3, 3
+        if seed is not None:
+            chance = chance_for("peak", seed)
+            # Unequal sides, and a height that gives both a whole slope.
+            up, down = chance.choice([(1, 2), (1, 3), (1, 4), (2, 3), (2, 4), (3, 2), (4, 2)])
+            start = chance.integer(1, 4)
+            peak, end = start + up, start + up + down
+            height = int(np.lcm(up, down)) * chance.integer(1, 2)
+            x = peak + chance.integer(1, down - 1)
+        corners = ((start, 0), (peak, height), (end, 0))
+        self.points = [(Fraction(across), Fraction(level)) for across, level in corners]
+        self.spec = replace(through(self.points), inputs=np.array([[Fraction(x)]]))
+
+    def setup(self, style: Style) -> Page:
+        (start, _), (peak, height), (end, _) = self.points
+        xs = [float(x) for x in (start - 1, start, peak, end, end + 1)]
+        return [
+            self.say(
+                f"A function $f$ is 0 up to $x = {start}$. From there it climbs in a straight "
+                f"line to {height} at $x = {peak}$, comes down in a straight line to 0 at "
+                f"$x = {end}$, and stays at 0."
+            ),
+            Chart([Series("", xs, [0, 0, float(height), 0, 0])], "x", "f(x)"),
+        ]
+
+    def parts(self) -> list[Part]:
+        creases, weights = zip(*hinges(self.points), strict=True)
+        return [
+            Part(
+                "Write $f$ as a sum of terms $c · ReLU ( x − k )$. Give the creases $k$ from left "
+                "to right, and their weights $c$.",
+                [
+                    Answer("creases", "the creases", creases),
+                    Answer("weights", "their weights", weights),
+                ],
+                "Find the slope of each straight piece, the flat ends too. A ReLU adds its weight "
+                "to the slope from its crease on.",
+            ),
+            Part(
+                f"Check your sum by working out $y_hat = f {vec(self.spec.inputs)}$.",
+                quantities(self.spec, "y_hat"),
+                "Only the ReLUs whose crease lies to the left of this $x$ add anything.",
+            ),
+        ]
+
+    def solution(self, style: Style) -> list[Section]:
+        built = self.sections(through_blocks(self.points, style), [], ["weights"], ["creases"])
+        return [*built, *forward.sections(Board(walk(self.spec), style))]
+
+
+def _tent_pieces(folds: int) -> int:
+    return pieces_of(tent(folds), Fraction(0), Fraction(1)).count
+
+
+class WideOrDeep(Problem):
+    lesson = "One more neuron adds one piece. One more layer can double them."
+
+    def __init__(self, seed: str | None) -> None:
+        width, self.folds = 16, 5
+        if seed is not None:
+            chance = chance_for("wide or deep", seed)
+            self.folds = chance.integer(4, 8)
+            # The deep network keeps both advantages: fewer parameters, and more pieces.
+            width = chance.integer(2 * self.folds + 1, min(2**self.folds - 2, 30))
+        self.wide, self.deep = outline((1, width, 1)), tent(self.folds)
+
+    def setup(self, style: Style) -> Page:
+        return [
+            self.say("Two ReLU networks each have one input, a plain output, and every bias."),
+            self.say(f"A is wide: {arrows(self.wide)}."),
+            self.say(f"B is deep: {arrows(self.deep)}."),
+        ]
+
+    def parts(self) -> list[Part]:
+        return [
+            Part(
+                "Count each network's parameters.",
+                [
+                    Answer("parameter_count_a", "A's parameters", self.wide.parameter_count),
+                    Answer("parameter_count_b", "B's parameters", self.deep.parameter_count),
+                ],
+                COUNT_HINT,
+            ),
+            Part(
+                "At most how many straight pieces can A's graph have?",
+                [Answer("pieces_a", "A's pieces", most_pieces(self.wide))],
+                "Each hidden neuron makes one crease. How many pieces do so many cuts leave?",
+            ),
+            Part(
+                f"Each hidden layer of B folds by the tent ${_TENT}$. How many straight pieces "
+                "has B's graph, for $x$ from 0 to 1?",
+                [Answer("pieces_b", "B's pieces", _tent_pieces(self.folds))],
+                _DOUBLING,
+            ),
+        ]
+
+    def solution(self, style: Style) -> list[Section]:
+        width = self.wide.widths[1]
+        cuts = self.say(
+            f"Each of the {width} neurons switches at one $x$, and {width} creases cut the line "
+            f"into at most ${width} + 1 = {most_pieces(self.wide)}$ pieces."
+        )
+        return [
+            self.section("A's parameters", ["parameter_count_a"], counted_out(self.wide)[1:]),
+            self.section("B's parameters", ["parameter_count_b"], counted_out(self.deep)[1:]),
+            self.section("A's pieces", ["pieces_a"], [cuts]),
+            self.section("B's pieces", ["pieces_b"], tent_blocks(self.folds, style)[1:]),
+        ]
+
+
+class Strip(Problem):
+    lesson = "Each fold doubles the pieces, so they grow exponentially with depth."
+
+    def __init__(self, seed: str | None) -> None:
+        self.folds = 6 if seed is None else chance_for("strip", seed).choice((3, 4, 5, 7, 8))
+
+    def setup(self, style: Style) -> Page:
+        return [
+            self.say(
+                f"The strip from 0 to 1 goes through {self.folds} layers in turn. Each folds it "
+                f"by the tent ${_TENT}$."
+            )
+        ]
+
+    def parts(self) -> list[Part]:
+        pieces = Answer("pieces", "the number of pieces", _tent_pieces(self.folds))
+        return [Part("How many straight pieces come out?", [pieces], _DOUBLING)]
+
+    def solution(self, style: Style) -> list[Section]:
+        return self.sections(tent_blocks(self.folds, style), ["pieces"])

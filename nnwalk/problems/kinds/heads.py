@@ -1,0 +1,183 @@
+"""Classification heads: softmax, and the sigmoid of logistic regression."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from nnwalk.compute.network import Spec
+from nnwalk.compute.walk import walk
+from nnwalk.explain import backward, forward
+from nnwalk.explain.board import Board, Section
+from nnwalk.explain.figures import Style
+from nnwalk.explain.notation import Notation
+from nnwalk.problems.problem import (
+    ROUNDING,
+    Answer,
+    Part,
+    Problem,
+    chance_for,
+    like,
+    num,
+    quantities,
+    tagged,
+    vec,
+)
+from nnwalk.render.blocks import Page
+from nnwalk.spec.load import from_bundle, from_dict
+
+_MINUS_TRUTH = "Write the true class as a one-hot $y$, and take prediction minus truth."
+
+
+def _true_class(spec: Spec) -> int:
+    return int(np.argmax(np.asarray(spec.targets))) + 1
+
+
+class Softmax(Problem):
+    lesson = (
+        "The blame at a softmax is $y_hat − y$. It lifts the true class by the probability that "
+        "it lacks, and lowers each other class by what it took."
+    )
+
+    def __init__(self, seed: str | None) -> None:
+        scores, true = [1, 3, 0], 2
+        if seed is not None:
+            chance = chance_for("softmax", seed)
+            lowest = chance.integer(-3, 1)
+            near = [lowest + rise for rise in range(5) if lowest + rise]
+            scores, true = chance.shuffled(near)[:3], chance.integer(1, 3)
+        self.spec = from_dict(
+            {"layers": [{"activation": "softmax"}], "given": {"z1": scores}, "class": true}
+        )
+        self.notation = Notation(self.spec)
+
+    def setup(self, style: Style) -> Page:
+        return [
+            self.say(
+                f"A softmax head has the scores $z1 = {vec(self.spec.given['z1'])}$ for three "
+                f"classes. Counting from 1, the true class is {_true_class(self.spec)}."
+            ),
+            self.say(ROUNDING),
+        ]
+
+    def parts(self) -> list[Part]:
+        return [
+            Part(
+                "Find the probabilities $y_hat$.",
+                quantities(self.spec, "y_hat"),
+                "Raise $e$ to each score, and divide each result by their sum.",
+            ),
+            Part(
+                "Find the cross-entropy loss $L$.",
+                quantities(self.spec, "L"),
+                "Only the true class counts: take minus the natural logarithm of its probability.",
+            ),
+            Part("Find $dz1$.", quantities(self.spec, "dz1"), _MINUS_TRUTH),
+        ]
+
+    def solution(self, style: Style) -> list[Section]:
+        board = Board(walk(self.spec), style)
+        return forward.sections(board) + backward.sections(board)[:1]
+
+
+class SoftmaxBlame(Problem):
+    lesson = "Both $y_hat$ and $y$ add up to 1, so the blame at a softmax adds up to 0."
+
+    def __init__(self, seed: str | None) -> None:
+        keys = {"layers": [{"activation": "softmax"}], "given": {"y_hat": [0.2, 0.7, 0.1]}}
+        self.spec = like(from_dict(keys | {"class": 3}), "softmax blame", seed)
+        self.notation = Notation(self.spec)
+
+    def setup(self, style: Style) -> Page:
+        return [
+            self.say(
+                f"A softmax head gives probabilities $y_hat = {vec(self.spec.given['y_hat'])}$. "
+                f"Counting from 1, the true class is {_true_class(self.spec)}, and the loss is "
+                "the cross-entropy."
+            )
+        ]
+
+    def parts(self) -> list[Part]:
+        return [Part("Find $dz1$.", quantities(self.spec, "dz1"), _MINUS_TRUTH)]
+
+    def solution(self, style: Style) -> list[Section]:
+        return backward.sections(Board(walk(self.spec), style))[:1]
+
+
+class Logistic(Problem):
+    lesson = (
+        "Each sample pulls on the weight in proportion to $1 − p$, its share of being wrong. "
+        "The two pull opposite ways, so the lowest loss lies between the two weights."
+    )
+
+    def __init__(self, seed: str | None) -> None:
+        template = from_bundle("logistic")
+        self.notation = Notation(template)
+        if seed is None:
+            self.cases = self._at(template, Fraction(1, 2), Fraction(2))
+            return
+        chance = chance_for("logistic", seed)
+        while True:
+            inputs = [[Fraction(chance.integer(*tenths), 10) for tenths in ((10, 20), (2, 6))]]
+            weights = Fraction(chance.integer(1, 8), 10), Fraction(chance.integer(3, 5), 2)
+            self.cases = self._at(replace(template, inputs=np.array(inputs)), *weights)
+            low, high = (walk(spec, "backward").values for spec in self.cases.values())
+            # The lowest loss lies between the two, as in the article.
+            if -low["dW1"].item() > Fraction(1, 50) < high["dW1"].item() and high["z1"].max() <= 4:
+                return
+
+    @staticmethod
+    def _at(spec: Spec, *weights: Fraction) -> dict[str, Spec]:
+        return {
+            part: replace(spec, parameters={"W1": np.array([[weight]])})
+            for part, weight in zip("ab", weights, strict=True)
+        }
+
+    def setup(self, style: Style) -> Page:
+        first, second = map(num, np.ravel(np.asarray(self.cases["a"].inputs)))
+        return [
+            self.say(
+                "A logistic regression has one weight $W1$ and no bias, so $z = W1 x$. It is "
+                f"trained on two samples: $x = {first}$ with the label $y = 1$, and "
+                f"$x = {second}$ with $y = -1$."
+            ),
+            self.say(
+                "The probability that it gives to a sample's true label is $p = σ ( y z )$, "
+                "and the loss is $L = − Σ ln p$."
+            ),
+            self.say(ROUNDING),
+        ]
+
+    def _move(self, part: str) -> str:
+        return "up" if walk(self.cases[part]).values["dW1"].item() < 0 else "down"
+
+    def parts(self) -> list[Part]:
+        hints = {
+            "a": "Find $p$ for each sample. Each adds $− y · x · [ 1 − p ]$ to the gradient, and "
+            "a step goes against the gradient.",
+            "b": "The same formulas hold. See which sample the model now gets more wrong.",
+        }
+        return [
+            Part(
+                f"At $W1 = {num(spec.parameters['W1'].item())}$, find $L$ and $dW1$. "
+                "Does a step of gradient descent move the weight up or down?",
+                [
+                    *quantities(spec, "L", "dW1", suffix=f"_{part}"),
+                    Answer(f"move_{part}", "the weight moves", self._move(part), ("up", "down")),
+                ],
+                hints[part],
+            )
+            for part, spec in self.cases.items()
+        ]
+
+    def solution(self, style: Style) -> list[Section]:
+        sections = []
+        for part, spec in self.cases.items():
+            board = Board(walk(spec, "backward"), style)
+            walked = forward.sections(board) + backward.sections(board)
+            sections += [tagged(section, part) for section in walked]
+            direction = backward.gradients(board)[-1:]
+            sections.append(self.section(f"which way, in ({part})", [f"move_{part}"], direction))
+        return sections

@@ -1,0 +1,166 @@
+"""Quick questions on one neuron, one layer or one weight."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from nnwalk.compute.walk import walk
+from nnwalk.explain import forward, update
+from nnwalk.explain.board import Board, Section
+from nnwalk.explain.figures import Style
+from nnwalk.explain.notation import Notation
+from nnwalk.explain.pages import starting_numbers
+from nnwalk.problems.problem import Answer, Part, Problem, chance_for, like, num, quantities
+from nnwalk.problems.worksheet import diagram, stated, stating_board
+from nnwalk.render.blocks import Page
+from nnwalk.spec.load import from_bundle, from_dict
+
+
+class OneNeuron(Problem):
+    lesson = "A ReLU is a switch: asleep, its output and slope are both 0; awake, its slope is 1."
+
+    def __init__(self, seed: str | None) -> None:
+        numbers = [2, -1, 1, 1, 4]
+        chance = chance_for("neuron", seed or "")
+        while True:
+            if seed is not None:
+                numbers = chance.shuffled([-3, -2, -1, 1, 2, 3])[:3]
+                numbers += chance.shuffled(range(1, 6))[:2]
+            layer = {"W": numbers[:2], "b": numbers[2], "activation": "relu"}
+            self.spec = from_dict({"layers": [layer], "input": numbers[3:]})
+            if walk(self.spec).values["z1"].all():
+                break
+        self.notation = Notation(self.spec)
+
+    def setup(self, style: Style) -> Page:
+        return stated(self.spec, style)
+
+    def parts(self) -> list[Part]:
+        return [
+            Part(
+                "Find the neuron's output $y_hat$, and its slope $slope1$ there.",
+                quantities(self.spec, "y_hat", "slope1"),
+                "Find $z$ first. Its sign settles both.",
+            )
+        ]
+
+    def solution(self, style: Style) -> list[Section]:
+        board = Board(walk(self.spec), style)
+        state = "asleep" if board.asleep(1) else "awake"
+        slope = self.say(
+            f"The neuron is {state}, so $slope1 = {num(board.values['slope1'].item())}$."
+        )
+        return [*forward.sections(board), self.section("the slope", ["slope1"], [slope])]
+
+
+class Hat(Problem):
+    lesson = "Each ReLU adds nothing until $x$ passes its crease, and then turns the line."
+
+    def __init__(self, seed: str | None) -> None:
+        self.spec = from_bundle("hat")
+        if seed is not None:
+            chance = chance_for("hat", seed)
+            start, half = chance.integer(1, 4), chance.integer(1, 3)
+            creases = np.array([[Fraction(start + half * count)] for count in range(3)])
+            # On the falling side, where two of the three neurons are awake.
+            x = start + half + Fraction(chance.integer(1, 4 * half - 1), 4)
+            parameters = self.spec.parameters | {"b1": -creases}
+            self.spec = replace(self.spec, parameters=parameters, inputs=np.array([[x]]))
+        self.notation = Notation(self.spec)
+
+    def setup(self, style: Style) -> Page:
+        first, second, third = (
+            f"ReLU ( x − {num(-bias)} )" if bias else "ReLU ( x )"
+            for bias in self.spec.parameters["b1"].flat
+        )
+        return [
+            self.say(f"Three ReLUs make a hat: $y_hat = {first} − 2 {second} + {third}$."),
+            *diagram(self.spec),
+        ]
+
+    def parts(self) -> list[Part]:
+        return [
+            Part(
+                f"Find $y_hat$ at $x = {num(np.asarray(self.spec.inputs).item())}$.",
+                quantities(self.spec, "y_hat"),
+                "Work each ReLU by itself. One whose bracket is negative adds nothing.",
+            )
+        ]
+
+    def solution(self, style: Style) -> list[Section]:
+        return forward.sections(Board(walk(self.spec), style))
+
+
+class WhoSleeps(Problem):
+    lesson = "A ReLU neuron is awake only while its $z$ is above 0."
+
+    def __init__(self, seed: str | None) -> None:
+        salary = from_bundle("salary")
+        if seed is None:
+            salary = replace(salary, inputs=np.array([[Fraction(30)], [Fraction(20)]]))
+        self.spec = replace(like(salary, "who sleeps", seed), targets=None)
+        self.notation = Notation(self.spec)
+
+    def setup(self, style: Style) -> Page:
+        first_layer, *_, inputs = starting_numbers(stating_board(self.spec, style))
+        intro = self.say("A network guesses a salary. Here are its first layer and one person.")
+        return [intro, *diagram(self.spec), first_layer, inputs]
+
+    def parts(self) -> list[Part]:
+        (asleep,) = Board(walk(self.spec), Style()).asleep(1)
+        return [
+            Part(
+                "Find $z1$.",
+                quantities(self.spec, "z1"),
+                "Multiply each row of $W1$ with the input, and add that row's bias.",
+            ),
+            Part(
+                "Which neuron of this layer is asleep? Count from 1.",
+                [Answer("asleep", "the sleeping neuron", asleep + 1)],
+                "A ReLU neuron is awake only if its $z$ is positive.",
+            ),
+        ]
+
+    def solution(self, style: Style) -> list[Section]:
+        mix, bend, *_ = forward.sections(Board(walk(self.spec), style))
+        return [mix, bend._replace(produces=[*bend.produces, "asleep"])]
+
+
+class OneWeight(Problem):
+    lesson = "A weight moves against its gradient: a negative gradient makes it grow."
+
+    def __init__(self, seed: str | None) -> None:
+        weight, gradient, rate = Fraction(1, 2), -200, Fraction(1, 1000)
+        if seed is not None:
+            chance = chance_for("one weight", seed)
+            weight, scale = Fraction(chance.integer(1, 19), 10), 10 ** chance.integer(1, 3)
+            gradient = chance.choice((-1, 1)) * chance.integer(2, 9) * scale // 10
+            rate = Fraction(chance.choice((1, 2, 5)), 10 * scale)
+        self.spec = from_dict(
+            {
+                "layers": [{"W": weight, "activation": "none"}],
+                "given": {"dW1": gradient},
+                "learning_rate": rate,
+            }
+        )
+        self.notation = Notation(self.spec)
+
+    def setup(self, style: Style) -> Page:
+        weight, gradient = self.spec.parameters["W1"].item(), self.spec.given["dW1"].item()
+        return [self.say(f"A weight is $W1 = {num(weight)}$, with $dW1 = {num(gradient)}$.")]
+
+    def parts(self) -> list[Part]:
+        return [
+            Part(
+                "Find the weight after one step of gradient descent with "
+                f"$η = {num(self.spec.settings['eta'])}$.",
+                quantities(self.spec, "W1_new"),
+                "Subtract $η$ times the gradient, and mind the gradient's sign.",
+            )
+        ]
+
+    def solution(self, style: Style) -> list[Section]:
+        return update.sections(Board(walk(self.spec), style))

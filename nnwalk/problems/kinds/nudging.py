@@ -1,0 +1,145 @@
+"""Checking a gradient by finite differences."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from nnwalk.compute.gradcheck import Checked, Nudger, check, figure_agrees
+from nnwalk.compute.terms import Term
+from nnwalk.compute.walk import walk
+from nnwalk.explain import backward, forward
+from nnwalk.explain.arithmetic import chained, worked
+from nnwalk.explain.board import Board, Section
+from nnwalk.explain.figures import Style
+from nnwalk.explain.gradcheck import Row, gradcheck_blocks
+from nnwalk.problems.kinds.small_network import SmallNetwork
+from nnwalk.problems.problem import Answer, Part, Problem, chance_for, num
+from nnwalk.render.blocks import Equation, Page, Working
+
+CENTRAL = "( L ( θ + h ) − L ( θ − h ) ) / { 2 h }"
+
+
+class Differences(SmallNetwork):
+    lesson = (
+        "The central difference is the better check: its error shrinks with $h ^ 2$, and the "
+        "one-sided error only with $h$."
+    )
+    h = Fraction(1, 10)
+
+    def __init__(self, seed: str | None) -> None:
+        super().__init__(seed)
+        self.walk = walk(self.spec, "backward")
+        gradient = self.walk.values["dW2"].ravel()[:1]
+        checked = check(Nudger(self.walk, 1), "W2", np.array([0]), gradient, self.h)
+        self.found = Checked(*(column[0] for column in checked))
+
+    def setup(self, style: Style) -> Page:
+        weight = num(self.spec.parameters["W2"][0, 0])
+        text = (
+            f"Check the gradient of one weight, $θ = W2[1] = {weight}$, with $h = {num(self.h)}$."
+        )
+        return [*super().setup(style), self.say(text)]
+
+    def parts(self) -> list[Part]:
+        found = self.found
+        return [
+            Part(
+                f"Find $L ( θ + h )$, $L ( θ − h )$ and the central difference ${CENTRAL}$.",
+                [
+                    Answer("loss_plus", "$L ( θ + h )$", found.loss_plus),
+                    Answer("loss_minus", "$L ( θ − h )$", found.loss_minus),
+                    Answer("central", "the central difference", found.central),
+                ],
+                "This weight comes after the hidden layer, so find $a1$ once. Only $y_hat$ and "
+                "$L$ need working again.",
+            ),
+            Part(
+                "Find the one-sided difference $( L ( θ + h ) − L ( θ ) ) / h$, and backprop's "
+                "gradient to compare both with.",
+                [
+                    Answer("one_sided", "the one-sided difference", found.one_sided),
+                    Answer("backprop", "backprop's gradient", found.backprop),
+                ],
+                "The step is now $h$, not $2 h$. For backprop, multiply $y_hat − y$ by the value "
+                "that flows along this weight.",
+            ),
+        ]
+
+    def _nudged(self, sign: str, name: str, style: Style) -> Section:
+        weights = self.spec.parameters["W2"].copy()
+        weights[0, 0] += self.h if sign == "+" else -self.h
+        spec = replace(self.spec, parameters=self.spec.parameters | {"W2": weights})
+        output, score = forward.sections(Board(walk(spec, "forward"), style))[-2:]
+        title = f"again, with $θ {sign} h = {num(weights[0, 0])}$"
+        return self.section(title, [name], [output.blocks[0], *score.blocks])
+
+    def solution(self, style: Style) -> list[Section]:
+        board = Board(self.walk, style)
+        checked = gradcheck_blocks(board, [Row("W2[1,1]", *self.found)], self.h)
+        slopes = [block for block in checked if isinstance(block, Working)][-1]
+        gap = num(abs(self.found.one_sided - self.found.backprop))
+        verdict = (
+            "The loss is a parabola in this weight, so the central difference matches backprop "
+            f"exactly. The one-sided one is off by ${gap}$."
+        )
+        return [
+            *forward.sections(board),
+            *backward.sections(board)[:2],
+            self._nudged("+", "loss_plus", style),
+            self._nudged("−", "loss_minus", style),
+            self.section(
+                "the slopes", ["central", "one_sided", "backprop"], [slopes, self.say(verdict)]
+            ),
+        ]
+
+
+class Verdict(Problem):
+    lesson = "The nudges use the forward pass alone, so when the two disagree, suspect backprop."
+    h = Fraction(1, 100)
+
+    def __init__(self, seed: str | None) -> None:
+        self.plus, self.minus, self.claim = Fraction("3.02"), Fraction("2.98"), Fraction(20)
+        if seed is not None:
+            chance = chance_for("verdict", seed)
+            loss, slope = chance.integer(1, 9), chance.choice((-1, 1)) * chance.integer(2, 9)
+            self.plus, self.minus = loss + slope * self.h, loss - slope * self.h
+            self.claim = Fraction(slope * chance.choice((1, 1, -1, 2, 10)))
+        self.central = (Term("number", self.plus) - Term("number", self.minus)) / Term(
+            "number", 2 * self.h
+        )
+        self.agrees = figure_agrees(self.claim, self.central.value)
+
+    def setup(self, style: Style) -> Page:
+        return [
+            self.say(
+                f"A parameter $θ$ is nudged by $h = {num(self.h)}$ each way, which gives "
+                f"$L ( θ + h ) = {num(self.plus)}$ and $L ( θ − h ) = {num(self.minus)}$. "
+                f"A program's backward pass gives its gradient as ${num(self.claim)}$."
+            )
+        ]
+
+    def parts(self) -> list[Part]:
+        status = "ok" if self.agrees else "mismatch"
+        return [
+            Part(
+                "Find the central difference.",
+                [Answer("central", "the central difference", self.central.value)],
+                "Divide the change in the loss by the whole distance between the two nudges.",
+            ),
+            Part(
+                "What does the check say of the program: ok, or mismatch?",
+                [Answer("status", "the check says", status, ("ok", "mismatch"))],
+                "A right gradient agrees with the central difference to several figures.",
+            ),
+        ]
+
+    def solution(self, style: Style) -> list[Section]:
+        stages = worked([self.central], self.central.value, style)
+        verdict = "The program agrees, so the check passes."
+        if not self.agrees:
+            verdict = f"The program says ${num(self.claim)}$, so its backward pass has a fault."
+        blocks: Page = [Equation(chained(self.notation.math(CENTRAL), stages)), self.say(verdict)]
+        return [self.section("the slope between the nudges", ["central", "status"], blocks)]

@@ -1,0 +1,156 @@
+"""One 2 → 2 → 1 network, forward, backward and updated. A seed gives all three the same one."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from fractions import Fraction
+from itertools import product
+
+import numpy as np
+
+from nnwalk.compute.network import Spec
+from nnwalk.compute.primitives import Array
+from nnwalk.compute.walk import walk
+from nnwalk.explain import backward, forward, update
+from nnwalk.explain.board import Board, Section
+from nnwalk.explain.figures import Style
+from nnwalk.explain.notation import Notation
+from nnwalk.problems.problem import (
+    ROUNDING,
+    Part,
+    Problem,
+    chance_for,
+    num,
+    quantities,
+    tagged,
+    variants,
+    vec,
+)
+from nnwalk.problems.worksheet import stated
+from nnwalk.render.blocks import Page
+from nnwalk.spec.load import from_bundle
+
+
+def _column(numbers: tuple[int, ...]) -> Array:
+    return np.array([[Fraction(number)] for number in numbers])
+
+
+def small_network(seed: str | None) -> tuple[Spec, Array]:
+    """The spec, at whose input both hidden neurons are awake, and an input at which one sleeps."""
+    template = from_bundle("problem8")
+    if seed is None:
+        return template, _column((1, 3))
+
+    candidates = chance_for("second input", seed).shuffled(list(product(range(1, 5), repeat=2)))
+    stream = variants(template, "small network", seed)
+    while True:
+        spec = next(stream)
+        if walk(spec).values["L_new"].item() < Fraction(1, 100):
+            continue  # Too small to write down to a few places.
+        for inputs in map(_column, candidates):
+            values = walk(replace(spec, inputs=inputs), "forward").values
+            if values["z1"].prod() < 0 and values["z2"].all():
+                return spec, inputs
+
+
+class SmallNetwork(Problem):
+    def __init__(self, seed: str | None) -> None:
+        self.spec, self.second_input = small_network(seed)
+        self.notation = Notation(self.spec)
+
+    def setup(self, style: Style) -> Page:
+        return [*stated(self.spec, style), self.say("The loss is $L = ½ ( y_hat − y ) ^ 2$.")]
+
+
+class TwoInputs(SmallNetwork):
+    lesson = "The input decides who sleeps, so each input takes its own path through one network."
+
+    def setup(self, style: Style) -> Page:
+        return stated(replace(self.spec, inputs=None, targets=None), style)
+
+    def _cases(self) -> list[tuple[str, Spec]]:
+        inputs = {"a": self.spec.inputs, "b": self.second_input}
+        return [(part, replace(self.spec, inputs=x, targets=None)) for part, x in inputs.items()]
+
+    def parts(self) -> list[Part]:
+        hints = {
+            "a": "Multiply each row of $W1$ with the input, and add that row's bias. Bend the "
+            "result, and do the same with $W2$.",
+            "b": "Look at the sign of each $z$ before you bend it: ReLU turns a negative into 0.",
+        }
+        return [
+            Part(
+                f"Find $z1$, $a1$ and $y_hat$ for the input $x = {vec(spec.inputs)}$.",
+                quantities(spec, "z1", "a1", "y_hat", suffix=f"_{part}"),
+                hints[part],
+            )
+            for part, spec in self._cases()
+        ]
+
+    def solution(self, style: Style) -> list[Section]:
+        return [
+            tagged(section, part)
+            for part, spec in self._cases()
+            for section in forward.sections(Board(walk(spec), style))
+        ]
+
+
+class AllGradients(SmallNetwork):
+    lesson = "From the loss, the two rules take turns, and each reads one entry of the cache."
+
+    def parts(self) -> list[Part]:
+        return [
+            Part(
+                "Find the loss $L$.",
+                quantities(self.spec, "L"),
+                "Run the forward pass, and keep every $z$ and $a$: the way back reads them.",
+            ),
+            Part(
+                "Cross the output layer: find $dW2$, $db2$ and $da1$.",
+                quantities(self.spec, "dW2", "db2", "da1"),
+                "The blame starts as $y_hat − y$, and the output has no bend to cross. Rule B "
+                "multiplies it by $a1.T$ for the weights, and by $W2.T$ for the layer below.",
+            ),
+            Part(
+                "Cross the hidden layer: find $dz1$, $dW1$ and $db1$.",
+                quantities(self.spec, "dz1", "dW1", "db1"),
+                "Rule A keeps the blame wherever $z1$ is positive. Rule B then multiplies that "
+                "column by the input, laid out as a row.",
+            ),
+        ]
+
+    def solution(self, style: Style) -> list[Section]:
+        board = Board(walk(self.spec, "backward"), style)
+        return forward.sections(board) + backward.sections(board)
+
+
+class OneUpdate(SmallNetwork):
+    lesson = "Forward, backward, a small step against the gradient: training repeats just this."
+
+    def setup(self, style: Style) -> Page:
+        return [*super().setup(style), self.say(ROUNDING)]
+
+    def parts(self) -> list[Part]:
+        return [
+            Part(
+                f"Take one step of gradient descent with $η = {num(self.spec.settings['eta'])}$, "
+                "and write the new weights and biases. Find the gradients first, as in problem 8.",
+                quantities(self.spec, "W1_new", "b1_new", "W2_new", "b2_new"),
+                "Subtract $η$ times its gradient from each parameter, so that a negative gradient "
+                "makes it grow. Find all the gradients before you change anything.",
+            ),
+            Part(
+                "Run the same input through the new network. Find the new $y_hat$ and loss.",
+                quantities(self.spec, "y_hat_new", "L_new"),
+                "Start again from the input, with new numbers in both layers. The target stays.",
+            ),
+        ]
+
+    def solution(self, style: Style) -> list[Section]:
+        board = Board(walk(self.spec), style)
+        return [
+            self.section("the gradients, from problem 8", [], backward.gradients(board)[1:]),
+            *update.sections(board),
+            *forward.sections(board, "again"),
+            self.section("before and after", [], update.outcome(board)[1:]),
+        ]

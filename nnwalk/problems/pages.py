@@ -1,0 +1,130 @@
+"""The pages of a practice problem: the list, the question, the solution and the answer sheet."""
+
+from __future__ import annotations
+
+from string import ascii_lowercase
+from textwrap import wrap
+
+from nnwalk.explain import figures
+from nnwalk.explain.board import Section
+from nnwalk.explain.figures import Style
+from nnwalk.explain.pages import flattened
+from nnwalk.problems.catalogue import KINDS
+from nnwalk.problems.problem import Answer, Part, Problem, Quantity
+from nnwalk.render.blocks import (
+    Block,
+    Code,
+    Equation,
+    Heading,
+    Math,
+    Page,
+    Paragraph,
+    Prose,
+    Space,
+    Table,
+    Title,
+    Word,
+)
+from nnwalk.render.plain import Plain
+
+
+def list_page() -> Page:
+    rows: list[list[Prose]] = [
+        [[str(number)], [kind.title], [kind.level]] for number, kind in enumerate(KINDS, 1)
+    ]
+    return [
+        Title("Practice problems"),
+        Table([["N"], ["problem"], ["level"]], rows, "rll"),
+        Code(
+            "nnwalk practice 8                  # the question\n"
+            "nnwalk practice 8 --interactive    # part by part\n"
+            "nnwalk practice 8 --show-solution  # the working\n"
+            "nnwalk practice 8 --seed 1         # new numbers"
+        ),
+    ]
+
+
+def lettered(problem: Problem) -> list[tuple[str, Part]]:
+    """Each part after its (a), (b), …; a lone part has no letter."""
+    parts = problem.parts()
+    letters = [f"({letter}) " for letter in ascii_lowercase] if len(parts) > 1 else [""]
+    return list(zip(letters, parts, strict=False))
+
+
+def part_text(problem: Problem, letter: str, part: Part) -> Paragraph:
+    return problem.say(letter + part.text)
+
+
+def hint_text(problem: Problem, part: Part) -> Paragraph:
+    return problem.say(f"Hint: {part.hint}")._replace(tone="quiet")
+
+
+def question(problem: Problem, style: Style, hints: bool = False, room: bool = False) -> Page:
+    page: Page = [*problem.setup(style), Heading(["To find"])]
+    for letter, part in lettered(problem):
+        page.append(part_text(problem, letter, part))
+        if hints:
+            page.append(hint_text(problem, part))
+        if room:
+            page.append(Space(2 + 2 * len(part.asks)))
+    return page
+
+
+def solution_steps(problem: Problem, style: Style) -> list[Section]:
+    """A step of a walk keeps its label, such as F1. The others are S1, S2, …"""
+    steps, count = [], 0
+    for section in problem.solution(style):
+        if not section.heading.label:
+            count += 1
+            first, *rest = section.heading.title
+            title = [first[:1].lower() + first[1:] if _is_capitalised(first) else first, *rest]
+            heading = section.heading._replace(label=f"S{count}", title=title)
+            section = section._replace(heading=heading)
+        steps.append(section)
+    return steps
+
+
+def _is_capitalised(part: str | Math) -> bool:
+    return isinstance(part, str) and part[:2].isalpha() and part[:2].istitle()
+
+
+def answer_line(problem: Problem, ask: Quantity | Answer, style: Style, letter: str = "") -> Block:
+    label, value = problem.notation.prose(ask.label), ask.true
+    if isinstance(value, str):
+        return Paragraph([letter, *label, f": {value}"])
+    if ask.name.endswith("_shape"):
+        return Paragraph([letter, *label, f" is {'×'.join(map(str, value))}"])
+    stated = figures.array(value, style).stated
+    if isinstance(label[0], str):
+        return Paragraph([letter, *label, " ", stated])
+    return Equation([*[Word(letter)] * bool(letter), *label[0], *stated])
+
+
+def solution(problem: Problem, style: Style) -> Page:
+    return [
+        Title("The solution"),
+        *flattened(solution_steps(problem, style)),
+        Heading(["The answers"]),
+        *(
+            answer_line(problem, ask, style, letter)
+            for letter, part in lettered(problem)
+            for ask in part.asks
+        ),
+        Heading(["The point"]),
+        problem.say(problem.lesson),
+    ]
+
+
+def sheet_text(problem: Problem, title: str, filled: bool) -> str:
+    """The marker's own sheet, with each part's question above its names."""
+    plain = Plain(ascii=True)
+    above = {
+        part.asks[0].name: plain.prose(part_text(problem, letter, part).prose)
+        for letter, part in lettered(problem)
+    }
+    lines = []
+    for line in problem.task(title=title).sheet_text(filled).splitlines():
+        if text := above.get(line.partition(":")[0]):
+            lines += ["", *wrap(text, 78, initial_indent="# ", subsequent_indent="# ")]
+        lines.append(line)
+    return "".join(f"{line}\n" for line in lines)

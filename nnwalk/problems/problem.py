@@ -1,0 +1,188 @@
+"""What a practice problem is made of.
+
+Sentences are in explain.notation's language, with `$formulas$`. No answer is stored: each is a
+quantity of a walk, or is computed from the problem's numbers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from nnwalk.compute.chance import Chance
+from nnwalk.compute.names import outside
+from nnwalk.compute.network import Marking, Spec
+from nnwalk.compute.primitives import Array
+from nnwalk.compute.walk import walk
+from nnwalk.errors import InputError
+from nnwalk.explain.board import Section
+from nnwalk.explain.figures import Style
+from nnwalk.explain.notation import Notation
+from nnwalk.render.blocks import Block, Heading, Page, Paragraph
+from nnwalk.spec.write import exact_text
+
+if TYPE_CHECKING:
+    from nnwalk.grading.task import Task
+
+
+LONGEST_SEED = 100
+DECIMALS = 3
+ROUNDING = f"Where you round, keep at least {DECIMALS} decimal places."
+
+
+class Quantity(NamedTuple):
+    """An answer that is a step of a walk, and so is marked with follow-through and slips."""
+
+    spec: Spec
+    step: str
+    suffix: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.step + self.suffix
+
+    @property
+    def label(self) -> str:
+        return f"${self.step}$"
+
+    @property
+    def true(self) -> Array:
+        return outside(self.step, walk(self.spec).values[self.step], self.spec)
+
+
+class Answer(NamedTuple):
+    """Any other answer: a number, a list of numbers, or one word out of `choices`."""
+
+    name: str
+    label: str
+    value: Any
+    choices: tuple[str, ...] = ()
+    unordered: bool = False
+
+    @property
+    def true(self) -> Array | str:
+        if self.choices:
+            return str(self.value)
+        array = np.array(self.value, dtype=object)
+        return np.array([Fraction(x) for x in array.flat], dtype=object).reshape(array.shape)
+
+
+class Part(NamedTuple):
+    text: str
+    asks: Sequence[Quantity | Answer]
+    # It points the way, and holds no figure of the answer.
+    hint: str
+
+
+class Problem:
+    """A subclass takes a seed, or None for the text's own numbers."""
+
+    # The point to take away, printed after the solution.
+    lesson: ClassVar[str]
+    notation = Notation()
+
+    def __init__(self, seed: str | None) -> None:
+        raise NotImplementedError
+
+    def setup(self, style: Style) -> Page:
+        """What the question states, before its parts."""
+        raise NotImplementedError
+
+    def parts(self) -> list[Part]:
+        raise NotImplementedError
+
+    def solution(self, style: Style) -> list[Section]:
+        raise NotImplementedError
+
+    def say(self, text: str) -> Paragraph:
+        return Paragraph(self.notation.prose(text))
+
+    def section(self, title: str, produces: Iterable[str], blocks: Iterable[Block]) -> Section:
+        """A step of the solution that is no step of a walk."""
+        return Section(Heading(self.notation.prose(title)), list(produces), list(blocks))
+
+    def sections(self, page: Page, *produces: Sequence[str]) -> list[Section]:
+        """An analysis's page, cut at its headings. `produces` has an entry for each."""
+        starts = [place for place, block in enumerate(page) if isinstance(block, Heading)]
+        headings = [block for block in page if isinstance(block, Heading)]
+        ends = [*starts[1:], len(page)]
+        return [
+            Section(heading, list(names), page[start + 1 : end])
+            for heading, names, start, end in zip(headings, produces, starts, ends, strict=True)
+        ]
+
+    def asks(self) -> list[Quantity | Answer]:
+        return [ask for part in self.parts() for ask in part.asks]
+
+    def key(self) -> dict[str, Array | str]:
+        """Each answer's true value, by name."""
+        return {ask.name: ask.true for ask in self.asks()}
+
+    def task(self, feedback: str = "full", title: str = "") -> Task:
+        from nnwalk.grading.task import Fact, Task, Walked
+
+        marked: list[Walked | Fact] = []
+        for walked, group in groupby(self.asks(), _walk_of):
+            for ask in (asks := list(group)):
+                if isinstance(ask, Answer):
+                    marked.append(Fact(ask.name, ask.true, ask.choices, 1, ask.unordered, DECIMALS))
+            if walked:
+                spec, suffix = walked
+                points = {ask.name.removesuffix(suffix): Fraction(1) for ask in asks}
+                marked.append(Walked(replace(spec, marking=Marking(points, DECIMALS)), suffix))
+        return Task(marked, feedback, title)
+
+
+def _walk_of(ask: Quantity | Answer) -> tuple[Spec, str] | None:
+    return (ask.spec, ask.suffix) if isinstance(ask, Quantity) else None
+
+
+def quantities(spec: Spec, *steps: str, suffix: str = "") -> list[Quantity]:
+    return [Quantity(spec, step, suffix) for step in steps]
+
+
+def seed_text(seed: int | str) -> str:
+    """Any short text is a seed, and 7 is the same seed as "7"."""
+    text = str(seed).strip()
+    if not text.isprintable() or not 0 < len(text) <= LONGEST_SEED:
+        raise InputError(f"--seed must be a number, or a word of up to {LONGEST_SEED} characters.")
+    return text
+
+
+def chance_for(kind: str, seed: str) -> Chance:
+    return Chance("practice", kind, seed)
+
+
+def num(number: Fraction | int) -> str:
+    """A number for a formula."""
+    return exact_text(Fraction(number))
+
+
+def vec(numbers: Array) -> str:
+    """( 2 , 1 ) for a formula."""
+    return f"( {' , '.join(map(num, np.ravel(numbers)))} )"
+
+
+def tagged(section: Section, part: str) -> Section:
+    """A step of one of several walks: F1 becomes F1 (a), and z1 becomes z1_a."""
+    heading = section.heading._replace(label=f"{section.heading.label} ({part})")
+    return Section(heading, [f"{name}_{part}" for name in section.produces], section.blocks)
+
+
+def variants(spec: Spec, kind: str, seed: str | None) -> Iterator[Spec]:
+    """The seed's variants of a spec; with no seed, the spec alone."""
+    if seed is None:
+        return iter([spec])
+
+    from nnwalk.problems.variants import variants_like
+
+    return variants_like(spec, "practice", kind, seed)
+
+
+def like(spec: Spec, kind: str, seed: str | None) -> Spec:
+    return next(variants(spec, kind, seed))

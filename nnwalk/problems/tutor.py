@@ -1,0 +1,96 @@
+"""A problem asked one answer at a time: a hint after a wrong try, and only then the answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Literal
+
+from nnwalk.explain.figures import Style
+from nnwalk.explain.marks import item_message
+from nnwalk.grading.marks import Marks
+from nnwalk.problems import pages
+from nnwalk.problems.problem import Answer, Part, Problem, Quantity
+from nnwalk.render.blocks import Heading, Page, Paragraph
+from nnwalk.spec.sheet import Answer as Typed
+from nnwalk.spec.sheet import Sheet
+
+Outcome = Literal["at once", "with a hint", "shown"]
+_HELP = (
+    "Type each answer as 50, 1/4, [7, 4, -2] or [1, 2; 3, 4]. "
+    "Or type hint, skip (to be told the answer) or quit."
+)
+
+
+class Left(Exception):
+    """The student has stopped."""
+
+
+class Tutor:
+    """`show` prints blocks. `read` asks for one line, and gives None when the input ends."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        style: Style,
+        show: Callable[[Page], None],
+        read: Callable[[str], str | None],
+    ) -> None:
+        self.problem, self.style, self.show, self.read = problem, style, show, read
+        self.task = problem.task("hints")
+
+    def run(self) -> bool:
+        """Whether the student found every answer."""
+        self.show([*self.problem.setup(self.style), Paragraph([_HELP], "quiet")])
+        outcomes: list[Outcome] = []
+        try:
+            for letter, part in pages.lettered(self.problem):
+                self.show([Heading(pages.part_text(self.problem, letter, part).prose)])
+                for ask in part.asks:
+                    outcomes.append(self._ask(part, ask))
+        except Left:
+            pass
+        total, hinted = len(self.task.names), outcomes.count("with a hint")
+        right = outcomes.count("at once") + hinted
+        summary = f"You found {right} of {total}" + f", {hinted} with a hint" * bool(hinted)
+        lesson = [self.problem.say(self.problem.lesson)] * (len(outcomes) == total)
+        self.show([Heading([f"{summary}."]), *lesson])
+        return right == total
+
+    def _mark(self, name: str, text: str) -> Marks:
+        # Each answer is marked alone, since the student has been told all the earlier ones.
+        value = text.replace("≈", "=").rpartition("=")[2].strip()
+        return self.task.mark(Sheet([Typed(name, value)], []), only_given=True)
+
+    def _ask(self, part: Part, ask: Quantity | Answer) -> Outcome:
+        hinted = False
+        while True:
+            text = self.read(f"  {ask.name}: ")
+            word = "quit" if text is None else text.strip().lower()
+            if word in ("quit", "q", "exit"):
+                raise Left
+            if word == "skip":
+                break
+            if word not in ("hint", "?"):
+                marks = self._mark(ask.name, str(text))
+                if (item := marks.items.get(ask.name)) is None:
+                    self.show([Paragraph([_HELP], "quiet")])
+                    continue
+                if item.verdict == "correct":
+                    self.show([Paragraph(["Right."], "good")])
+                    return "with a hint" if hinted else "at once"
+                message = item_message(marks, ask.name)
+                if item.verdict != "wrong":
+                    # A fault of typing or rounding costs no try.
+                    self.show([Paragraph([message], "warning")])
+                    continue
+                self.show([Paragraph([_not_right(message)], "bad")])
+                if hinted:
+                    break
+            self.show([pages.hint_text(self.problem, part)])
+            hinted = True
+        self.show([pages.answer_line(self.problem, ask, self.style)])
+        return "shown"
+
+
+def _not_right(message: str) -> str:
+    return message if message.startswith("Not right") else f"Not right. {message}"

@@ -1,0 +1,175 @@
+"""Any spec as a question on paper, and as its worked solution."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+from itertools import groupby
+
+from nnwalk.compute.inexact import DIGITS, decimal_of
+from nnwalk.compute.network import Spec
+from nnwalk.compute.walk import walk
+from nnwalk.errors import InputError
+from nnwalk.explain import backward, figures, forward, pages, update
+from nnwalk.explain.board import Board
+from nnwalk.explain.figures import MOST_ENTRIES, Style
+from nnwalk.render.blocks import (
+    Block,
+    Diagram,
+    Equation,
+    Heading,
+    Math,
+    Page,
+    Paragraph,
+    Prose,
+    Space,
+    Sym,
+    Table,
+)
+
+MOST_STATED_PLACES = 20
+_PHASES = {
+    "forward": "The forward pass",
+    "backward": "The backward pass",
+    "update": "The update",
+    "again": "The forward pass again, with the new numbers",
+}
+
+
+def diagram(spec: Spec) -> Page:
+    """The network, if its size is known and it fits on paper."""
+    if not all(spec.widths) or max(spec.widths) > MOST_ENTRIES:
+        return []
+
+    def circles(letter: str, count: int, hat: bool = False) -> list[Math]:
+        return [[Sym(letter, sub=str(n + 1) * (count > 1), hat=hat)] for n in range(count)]
+
+    bends = [layer.activation.name for layer in spec.layers]
+    columns = [circles("x", spec.widths[0]), *([[]] * width for width in spec.widths[1:-1])]
+    is_softmax = bends[-1] == "softmax"
+    columns.append(circles("q" if is_softmax else "y", spec.widths[-1], hat=not is_softmax))
+    captions = [
+        bend.replace("_", " ").replace("relu", "ReLU").replace("none", "no bend") for bend in bends
+    ]
+    return [Diagram(columns, ["input", *captions])]
+
+
+def _in_full(spec: Spec, style: Style) -> Style:
+    """A style in which no starting number is rounded, since the answers rest on every digit."""
+    arrays = (*spec.parameters.values(), *spec.given.values(), *spec.memory.values())
+    numbers = [
+        x for array in (*arrays, spec.inputs, spec.targets) if array is not None for x in array.flat
+    ]
+    places = [
+        -int(DIGITS.normalize(decimal_of(x) or Decimal(0)).as_tuple().exponent)
+        for x in (*numbers, *spec.settings.values())
+    ]
+    ending = [count for count in places if count <= MOST_STATED_PLACES]
+    endless = len(ending) < len(places) and all(isinstance(x, Fraction) for x in numbers)
+    return Style(max(style.decimals, *ending, 0), style.fractions or endless)
+
+
+def stating_board(spec: Spec, style: Style) -> Board:
+    if max(spec.widths) > MOST_ENTRIES or spec.samples_per_update > 10 * MOST_ENTRIES:
+        raise InputError(
+            f"{spec.origin.path or 'spec'}: it is too big to print as a question. The limits are "
+            f"{MOST_ENTRIES} neurons in a layer and {10 * MOST_ENTRIES} samples in an update.",
+            "spec",
+        )
+    board = Board(walk(spec), _in_full(spec, style))
+    board.samples = range(spec.samples_per_update)
+    return board
+
+
+def stated(spec: Spec, style: Style) -> Page:
+    """The picture of a network, and its starting numbers."""
+    return [*diagram(spec), *pages.starting_numbers(stating_board(spec, style))]
+
+
+def _conventions(board: Board, phases: set[str]) -> Iterator[Block]:
+    """All that courses differ on, so that the question has one answer."""
+    spec = board.spec
+    mix = board.notation.product("W", "a")
+    across = "column" if board.notation.row_vectors else "row"
+    yield board.say(f"Each layer forms $z = {mix} + b$; $W$ has a {across} for each neuron.")
+    for number in range(1, spec.depth + 1):
+        if (leak := spec.settings.get(f"leak{number}")) is not None:
+            slope = figures.number(leak, board.style).math
+            yield Paragraph([f"Layer {number}'s leaky ReLU has a slope of ", slope, " below 0."])
+    if "L" in board.values:
+        each = forward.loss_formula(board, spec.loss.value_text)
+        penalty = forward.penalty_formula(board)
+        text = f"The loss is $L = {each}{penalty}$"
+        if spec.is_batch:
+            total = "( Σ L_each ) / n" if spec.reduction == "mean" else "Σ L_each"
+            text = f"Each sample's loss is $L_each = {each}$, and $L = {total}{penalty}$"
+        if spec.loss.likelihood:
+            text += ", where $p = σ ( y z )$"
+        yield board.say(text + ", where $c$ is the true class" * (spec.loss.name == "hinge") + ".")
+    if phases & {"update", "again"}:
+        yield from _update_rule(board)
+
+
+def _update_rule(board: Board) -> Iterator[Block]:
+    spec = board.spec
+    yield from update.introduction(board)[1:]
+    for stage in spec.optimizer.stages:
+        word = stage.word.replace("theta_new", "theta")
+        rule = f"{word} {'=' if word.endswith('_hat') else '←'} {stage.text}"
+        yield Equation(board.math(rule.replace("theta", "θ").replace(" g", " { ∂ L / { ∂ θ } }")))
+    if spec.optimizer.memory and not spec.memory:
+        letters = " and ".join(f"${letter}$" for letter in spec.optimizer.memory)
+        yield board.say(f"Start with {letters} at 0.")
+    for name in sorted(spec.memory):
+        yield Equation(board.symbol(name) + board.listed(name).stated)
+    if frozen := [f"${name}$" for name in spec.parameters if name in spec.frozen]:
+        yield board.say(f"Frozen, and so left as they are: {', '.join(frozen)}.")
+
+
+def _asked(board: Board, names: list[str]) -> Iterator[Block]:
+    steps = {step.name: (place, step) for place, step in enumerate(board.walk.steps)}
+    names = sorted(names, key=lambda name: steps[name.partition("[")[0]][0])
+    by_phase = groupby(names, lambda name: steps[name.partition("[")[0]][1].phase)
+    for number, (phase, group) in enumerate(by_phase, 1):
+        own = list(group)
+        rows: list[list[Prose]] = []
+        for name in own:
+            whole, _, entry = name.partition("[")
+            rows.append([[board.notation.of(whole, entry.rstrip("]"))], [name]])
+        yield Heading([_PHASES[phase]], str(number))
+        yield Table([["find"], ["its name on the answer sheet"]], rows)
+        yield Space(min(4 + 2 * len(own), 16))
+
+
+def question_page(spec: Spec, style: Style) -> Page:
+    """All that a student needs and no answer: the numbers, what is asked, and room to write."""
+    from nnwalk.grading.precision import default_decimals
+    from nnwalk.grading.task import Task
+
+    board, names = stating_board(spec, style), list(Task.of(spec).names)
+    wholes = {name.partition("[")[0] for name in names}
+    phases: set[str] = {step.phase for step in board.walk.steps if step.name in wholes}
+    places = spec.marking.min_decimals
+    places = default_decimals(spec) if places is None else places
+    return [
+        pages.title(spec, "the question"),
+        *diagram(spec),
+        *pages.starting_numbers(board),
+        *_conventions(board, phases),
+        Paragraph([f"Work exactly, or keep at least {places} decimal places at every step."]),
+        *_asked(board, names),
+    ]
+
+
+def solution_page(spec: Spec, style: Style) -> Page:
+    """Every step that the spec allows, worked in full."""
+    board = Board(walk(spec), style)
+    phases = {step.phase for step in board.walk.steps}
+    page: Page = [pages.title(spec, "the solution")]
+    if "update" in phases:
+        return [*page, *pages.one_update(board, full=True)]
+    page += [*pages.starting_numbers(board), *pages.flattened(forward.sections(board))]
+    if "forward" in phases:
+        page += forward.cache(board)
+    return [*page, *pages.flattened(backward.sections(board)), *backward.gradients(board)]
