@@ -1,0 +1,235 @@
+"""`assign` and `grade`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nnwalk.api.check import Check
+from nnwalk.api.result import Result, json_number, whole_number
+from nnwalk.api.specs import SpecLike, as_spec
+from nnwalk.classroom.cells import score_text
+from nnwalk.classroom.folder import finished_assignment
+from nnwalk.classroom.marking import Marking
+from nnwalk.classroom.outcomes import Outcome, Unmarked, feedback_page
+from nnwalk.classroom.students import Student
+from nnwalk.classroom.summary import Summary
+from nnwalk.classroom.workers import Progress
+from nnwalk.compute.network import Origin
+from nnwalk.errors import InputError, clipped
+from nnwalk.explain.figures import Style
+from nnwalk.render import formats
+from nnwalk.render.blocks import Page, Paragraph, Table, Title
+from nnwalk.spec import tree
+from nnwalk.spec.settings import MARKING_KEYS, with_marking
+from nnwalk.spec.widths import counted
+
+if TYPE_CHECKING:
+    from nnwalk.classroom.setting import SetWork
+
+PathLike = str | os.PathLike[str]
+MOST_JOBS = 60
+
+
+def marking_nodes(marking: Mapping[str, Any]) -> dict[str, tree.Node]:
+    return tree.from_python(marking, "override", "usage").fields(MARKING_KEYS)
+
+
+def read_total(total: object) -> Fraction | None:
+    if total is None:
+        return None
+    rule = "from 0.01 to 1,000,000"
+    return tree.option("--total", str(total)).number(lambda x: 1 <= 100 * x <= 10**8, rule)
+
+
+def _document_format(format: str) -> str:
+    documents = [name for name in formats.FORMATS if name != "json"]
+    return tree.option("--format", format).choice(documents, **formats.SHORT_NAMES)
+
+
+def _json_score(score: Fraction | None) -> float | int | None:
+    return None if score is None else json_number(score_text(score))
+
+
+def _ids(students: list[Student]) -> str:
+    return clipped(", ".join(student.id for student in students), 200)
+
+
+class Assigned(Result):
+    command = "assign"
+    fields = ("folder", "min_decimals", "id_column", "students", "added", "redrawn", "unlisted")
+
+    def __init__(self, work: SetWork, origin: Origin) -> None:
+        self._work, assignment = work, work.assignment
+        self.origin = origin
+        self.folder = str(assignment.path)
+        self.min_decimals = work.decimals
+        self.id_column = assignment.id_column
+        self.students = [
+            {"id": student.id, "name": student.name, "stem": student.stem}
+            for student in assignment.students
+        ]
+        self.added, self.redrawn, self.unlisted = (
+            [student.id for student in group] for group in (work.added, work.redrawn, work.unlisted)
+        )
+
+    def page(self, style: Style) -> Page:
+        work, folder = self._work, self._work.assignment.path
+        facts = [counted(len(self.students), "student")]
+        if len(self.added) < len(self.students):
+            facts.append(f"{len(self.added):,} new")
+        facts.append("one question for all" if work.assignment.seed is None else "no two alike")
+        facts.append(counted(self.min_decimals, "decimal place"))
+        renamed = [student for student in work.added if student.stem != student.id]
+        notes = [f"Each ID is from the roster's column '{self.id_column}'."]
+        if renamed:
+            notes.append(
+                f"An id that is unsafe as a file name, or clashes, is respelt: '{renamed[0].id}' "
+                f"has the folders {renamed[0].stem}."
+            )
+        if work.redrawn:
+            notes.append(
+                f"First draws that were taken already gave way to the next: {_ids(work.redrawn)}."
+            )
+        if work.unlisted:
+            notes.append(f"No longer on the roster, but kept: {_ids(work.unlisted)}.")
+        rows = [
+            (folder / "handouts" / "ID", "the question and answers.yaml, to hand out"),
+            (folder / "private" / "ID", "spec.yaml and the solution, to keep"),
+        ]
+        return [
+            Title(f"Assigned in {folder}", " · ".join(facts)),
+            Table([["folder"], ["holds"]], [[[str(path)], [holds]] for path, holds in rows]),
+            *(Paragraph([note]) for note in notes),
+        ]
+
+
+def assign(
+    spec: SpecLike,
+    roster: PathLike,
+    output: PathLike,
+    *,
+    seed: str | int | None = None,
+    same: bool = False,
+    id_column: str | None = None,
+    format: str = "html",
+    jobs: int = 1,
+    progress: Progress | None = None,
+    **marking: Any,
+) -> Assigned:
+    """Write a variant, a handout and a solution for each student on a roster.
+
+    Keywords replace `ask`, `min_decimals`, `follow_through` and `feedback`. More than one of
+    `jobs` starts processes, which off Linux needs the usual `if __name__ == "__main__":`.
+    """
+    from nnwalk.classroom.setting import set_work
+
+    spec = with_marking(as_spec(spec), marking_nodes(marking))
+    if seed is not None and not str(seed).strip():
+        raise InputError("the seed is empty. Give a word or a number, or leave it out.")
+    work = set_work(
+        spec,
+        Path(roster),
+        Path(output),
+        seed=None if seed is None else str(seed),
+        same=same,
+        id_column=id_column,
+        format=_document_format(format),
+        jobs=whole_number(jobs, "jobs", 1, MOST_JOBS),
+        progress=progress,
+    )
+    return Assigned(work, spec.origin)
+
+
+def _outcome_fields(outcome: Outcome) -> dict[str, Any]:
+    return {
+        "id": outcome.student.id,
+        "name": outcome.student.name,
+        "score": _json_score(outcome.score),
+        "max_score": _json_score(outcome.max_score),
+        "status": outcome.status,
+        "files": list(outcome.files),
+        "first_error": outcome.first_error,
+        "slips": list(outcome.slips),
+    }
+
+
+class Graded(Result):
+    command = "grade"
+    fields = (
+        *("max_score", "counts", "scores", "first_errors", "slips"),
+        *("students", "problems", "warnings"),
+    )
+
+    def __init__(self, summary: Summary, origin: Origin) -> None:
+        self._summary = summary
+        self.origin = origin
+        self.max_score = _json_score(summary.max_score)
+        self.counts = summary.counts
+        self.scores = {name: _json_score(score) for name, score in summary.scores.items()}
+        self.first_errors, self.slips = summary.first_errors, summary.slips
+        self.problems = [problem._asdict() for problem in summary.problems]
+        self.warnings = summary.warnings
+
+    @cached_property
+    def students(self) -> list[dict[str, Any]]:
+        return list(map(_outcome_fields, self._summary.outcomes))
+
+    def page(self, style: Style) -> Page:
+        return self._summary.page()
+
+
+class Regraded(Result):
+    """One student's marks, with every mistake worked again from their own numbers."""
+
+    command = "grade"
+    fields = ("student", "items", "warnings")
+
+    def __init__(self, marking: Marking, student: Student) -> None:
+        self._outcome, self._override, self._marks = marking.one(student)
+        self.origin = Origin(str(marking.assignment.spec_path(student)))
+        self.student = _outcome_fields(self._outcome)
+        if isinstance(self._marks, Unmarked):
+            self.items, self.warnings = {}, [self._marks.reason]
+        else:
+            self.items, self.warnings = Check(self._marks).items, self._marks.warnings
+
+    def page(self, style: Style) -> Page:
+        return feedback_page(self._outcome, self._override, self._marks, style, every=True)
+
+
+def grade(
+    folder: PathLike,
+    submissions: PathLike,
+    output: PathLike | None = None,
+    *,
+    student: str | None = None,
+    overrides: PathLike | None = None,
+    total: object = None,
+    format: str = "text",
+    jobs: int = 1,
+    progress: Progress | None = None,
+    **marking: Any,
+) -> Graded | Regraded:
+    """Mark a folder or zip of answer sheets, and write the marks into the folder `output`.
+
+    With `student`, give that student's marks in full and write nothing. Keywords and `jobs` are
+    as for `assign`.
+    """
+    assignment, nodes = finished_assignment(folder), marking_nodes(marking)
+    if student is not None:
+        nodes.setdefault("feedback", tree.option("--feedback", "full"))
+    path = None if output is None else Path(output)
+    changes = None if overrides is None else Path(overrides)
+    run = Marking(assignment, Path(submissions), path, changes, read_total(total), nodes)
+    if student is not None:
+        return Regraded(run, assignment.student(str(student)))
+    if path is None:
+        raise InputError("name a folder for the marks with -o, or one student with --student.")
+    jobs = whole_number(jobs, "jobs", 1, MOST_JOBS)
+    summary = run.everyone(path, _document_format(format), jobs, progress)
+    return Graded(summary, Origin(str(assignment.path)))

@@ -1,0 +1,101 @@
+"""The folder that `assign` writes.
+
+assignment.json    the format, the seed, the spec and the students
+handouts/ID/       question.*, answers.yaml
+private/ID/        spec.yaml, solution.*
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nnwalk import files
+from nnwalk.classroom.records import is_within, make_folder, read_record, record_text
+from nnwalk.classroom.students import Student, folded
+from nnwalk.compute.network import Origin, Spec
+from nnwalk.errors import InputError, clipped, suggestion
+from nnwalk.spec import load
+from nnwalk.spec.tree import Node
+
+RECORD = "assignment.json"
+
+
+def student_fields(student: Student) -> dict[str, str]:
+    return {key: value for key, value in student._asdict().items() if value}
+
+
+class Assignment(NamedTuple):
+    path: Path
+    # The instructor's spec as YAML, with the class's min_decimals.
+    template: str
+    # None where everyone has the spec as written.
+    seed: str | None
+    id_column: str = ""
+    students: tuple[Student, ...] = ()
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells one assignment from another, and survives late students and a moved folder."""
+        return hashlib.sha256(json.dumps([self.template, self.seed]).encode()).hexdigest()
+
+    def handout(self, student: Student) -> Path:
+        return self.path / "handouts" / student.stem
+
+    def spec_path(self, student: Student) -> Path:
+        return self.path / "private" / student.stem / "spec.yaml"
+
+    def template_spec(self, overrides: Mapping[str, Node] = {}) -> Spec:
+        return load.from_text(self.template, Origin(str(self.path / RECORD)), overrides)
+
+    def spec(self, student: Student, overrides: Mapping[str, Node] = {}) -> Spec:
+        return load.from_path(self.spec_path(student), overrides)
+
+    def student(self, id: str) -> Student:
+        by_id = {student.id: student for student in self.students}
+        alike = [each for each in self.students if folded(id) in (folded(each.id), each.stem)]
+        if id not in by_id and len(alike) != 1:
+            raise InputError(f"{self.path} has no student '{clipped(id)}'. {suggestion(id, by_id)}")
+        return by_id.get(id) or alike[0]
+
+    def refuse_in_handouts(self, output: str | os.PathLike[str]) -> None:
+        if is_within(Path(output), self.path / "handouts"):
+            raise InputError(
+                f"{output}: it would give answers away in handouts/. Put it elsewhere."
+            )
+
+    def save(self) -> None:
+        make_folder(self.path)
+        students = list(map(student_fields, self.students))
+        fields = {"seed": self.seed, "spec": self.template, "id_column": self.id_column}
+        files.write_whole(self.path / RECORD, record_text({**fields, "students": students}))
+
+
+def stored_assignment(path: str | os.PathLike[str]) -> Assignment:
+    """The assignment in a folder, finished or not."""
+    folder = Path(path)
+    if not os.path.isfile(folder / RECORD):
+        raise InputError(f"{folder}: it has no {RECORD}. Name a folder that `nnwalk assign` wrote.")
+
+    def build(record: dict[str, Any]) -> Assignment:
+        students = tuple(Student(**fields) for fields in record["students"])
+        if not students:
+            raise ValueError
+        for student in students:
+            if Path(student.stem).name != student.stem or not student.stem[:1].isalnum():
+                raise ValueError(student.stem)
+        return Assignment(folder, record["spec"], record["seed"], record["id_column"], students)
+
+    return read_record(folder / RECORD, build)
+
+
+def finished_assignment(path: str | os.PathLike[str]) -> Assignment:
+    assignment = stored_assignment(path)
+    for student in assignment.students:
+        if not os.path.isfile(spec := assignment.spec_path(student)):
+            raise InputError(f"{spec} is missing. Run the same `nnwalk assign` again to finish.")
+    return assignment

@@ -1,0 +1,170 @@
+"""The folder that `grade` writes.
+
+marks.json      the format, whose marks these are, and the overrides in force
+grades.csv      a row for each student
+items.csv       a row for each answer
+problems.csv    a row for each student or file that needs a look
+summary.*       what to reteach
+feedback/ID.*
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nnwalk import files
+from nnwalk.classroom.cells import as_text, csv_text, score_text
+from nnwalk.classroom.folder import Assignment, student_fields
+from nnwalk.classroom.outcomes import ITEM_COLUMNS, Outcome
+from nnwalk.classroom.overrides import Override
+from nnwalk.classroom.records import make_folder, read_record, record_text
+from nnwalk.classroom.students import Student
+from nnwalk.errors import InputError
+from nnwalk.render.formats import SUFFIXES
+
+RECORD, GRADES, ITEMS, PROBLEMS = "marks.json", "grades.csv", "items.csv", "problems.csv"
+FEEDBACK = "feedback"
+GRADE_COLUMNS = ("id", "name", "score", "max_score", "status")
+_SUMMARIES = [f"summary{suffix}" for suffix in SUFFIXES.values() if suffix != ".json"]
+
+
+class Problem(NamedTuple):
+    status: str
+    id: str
+    file: str
+    reason: str
+
+
+class Gradebook(NamedTuple):
+    """What a folder of marks remembers from one run to the next."""
+
+    # The assignment's fingerprint, and its folder's name.
+    assignment: str
+    title: str
+    students: Sequence[Student] = ()
+    overrides: Mapping[str, Override] = {}
+    # Of grades.csv as it was written, to notice a change by hand.
+    grades_digest: str = ""
+
+    def text(self) -> str:
+        overrides = {
+            id: [None if share is None else str(share), file, note]
+            for id, (share, file, note) in self.overrides.items()
+        }
+        students = list(map(student_fields, self.students))
+        return record_text({**self._asdict(), "students": students, "overrides": overrides})
+
+
+def stored_gradebook(path: Path) -> Gradebook:
+    if not os.path.isfile(path / RECORD):
+        raise InputError(f"{path}: it has no {RECORD}. Name a folder that `nnwalk grade` wrote.")
+
+    def build(record: dict[str, Any]) -> Gradebook:
+        overrides = {
+            id: Override(None if share is None else Fraction(share), file, note)
+            for id, (share, file, note) in record["overrides"].items()
+        }
+        students = [Student(**fields) for fields in record["students"]]
+        return Gradebook(
+            record["assignment"], record["title"], students, overrides, record["grades_digest"]
+        )
+
+    return read_record(path / RECORD, build)
+
+
+def gradebook_for(assignment: Assignment, path: Path | None) -> Gradebook:
+    """The one in the folder, or a new one. A folder with anyone else's marks is refused."""
+    new = Gradebook(assignment.fingerprint, assignment.path.resolve().name)
+    if path is None:
+        return new
+    assignment.refuse_in_handouts(path)
+    if not os.path.lexists(path / RECORD):
+        for name in (GRADES, ITEMS, PROBLEMS, FEEDBACK, *_SUMMARIES):
+            if os.path.lexists(path / name):
+                raise InputError(
+                    f"{path / name} would be lost, and is not ours. Choose another folder with -o."
+                )
+        return new
+    if (stored := stored_gradebook(path)).assignment != new.assignment:
+        raise InputError(
+            f"{path} holds the marks of another assignment ({stored.title}). "
+            "Choose another folder with -o."
+        )
+    return stored
+
+
+@contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """A folder to write into, so that the old marks stand until the new ones are complete."""
+    draft = path / ".nnwalk-draft"
+    shutil.rmtree(draft, ignore_errors=True)
+    make_folder(draft / FEEDBACK)
+    try:
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def write_tables(draft: Path, outcomes: Sequence[Outcome], problems: Sequence[Problem]) -> None:
+    grades = (
+        (
+            *(as_text(each.student.id), as_text(each.student.name)),
+            *(score_text(each.score), score_text(each.max_score), each.status),
+        )
+        for each in outcomes
+    )
+    items = (outcome.items for outcome in outcomes)
+    files.write_whole(draft / GRADES, csv_text([GRADE_COLUMNS, *grades]))
+    files.write_whole(draft / ITEMS, "".join([csv_text([ITEM_COLUMNS]), *items]))
+    listed = ([as_text(cell) for cell in problem] for problem in problems)
+    files.write_whole(draft / PROBLEMS, csv_text([Problem._fields, *listed]))
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _keep_edits(path: Path, book: Gradebook) -> Path | None:
+    if not os.path.isfile(path / GRADES) or _digest(path / GRADES) == book.grades_digest:
+        return None
+    names = (path / f"grades-edited-{number}.csv" for number in count(1))
+    copy = next(name for name in names if not os.path.lexists(name))
+    shutil.copy(path / GRADES, copy)
+    return copy
+
+
+def publish(draft: Path, path: Path, book: Gradebook) -> Path | None:
+    """Move a draft into place. If grades.csv had been changed by hand, gives its copy."""
+    try:
+        kept = _keep_edits(path, book)
+        # First, so that a run that is cut short here leaves a folder that the next one knows.
+        files.write_whole(
+            path / RECORD, book._replace(grades_digest=_digest(draft / GRADES)).text()
+        )
+        make_folder(path / FEEDBACK)
+        stems = {student.stem for student in book.students}
+        for name in set(os.listdir(path / FEEDBACK)).difference(os.listdir(draft / FEEDBACK)):
+            stem, suffix = os.path.splitext(name)
+            if stem in stems and suffix in SUFFIXES.values():
+                os.remove(path / FEEDBACK / name)
+        for name in os.listdir(draft / FEEDBACK):
+            os.replace(draft / FEEDBACK / name, path / FEEDBACK / name)
+        for name in (*_SUMMARIES, PROBLEMS, ITEMS, GRADES):
+            if os.path.exists(draft / name):
+                os.replace(draft / name, path / name)
+            else:
+                (path / name).unlink(missing_ok=True)
+    except OSError as error:
+        where = error.filename2 or error.filename
+        raise InputError(
+            f"{where}: cannot write it ({error.strerror}). Close it if it is open, and run again."
+        ) from None
+    return kept

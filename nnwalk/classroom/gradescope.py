@@ -1,0 +1,82 @@
+"""An assignment as a Gradescope autograder: two scripts, nnwalk itself, and the specs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import NamedTuple
+
+from nnwalk.classroom.folder import Assignment, student_fields
+from nnwalk.classroom.records import record_text
+from nnwalk.classroom.wheel import WHEEL_NAME, wheel, zipped
+from nnwalk.compute.network import Spec
+from nnwalk.explain.figures import Style
+from nnwalk.grading.task import Task
+from nnwalk.problems.worksheet import question_page
+from nnwalk.spec.settings import with_marking
+from nnwalk.spec.tree import Node, option
+from nnwalk.spec.write import spec_text
+
+CLASS_FILE = "class.json"
+
+_SETUP = f"""\
+#!/usr/bin/env bash
+set -euo pipefail
+root="${{AUTOGRADER_ROOT:-/autograder}}"
+
+if ! python3 -m pip --version >/dev/null 2>&1; then
+  apt-get update
+  apt-get install -y python3-pip
+fi
+# Into a folder of its own, since Gradescope's harness relies on the system's packages.
+python3 -m pip install --upgrade --target "$root/packages" "$root/source/{WHEEL_NAME}"
+PYTHONPATH="$root/packages" python3 -c "import nnwalk.classroom.autograder"
+"""
+
+_RUN = """\
+#!/usr/bin/env bash
+root="${AUTOGRADER_ROOT:-/autograder}"
+
+# This stands if Python is cut short, or never starts.
+mkdir -p "$root/results"
+cat >"$root/results/results.json" <<'END'
+{"score": 0, "output": "Not marked. The autograder failed: please tell your instructor."}
+END
+cd "$root/source"
+PYTHONPATH="$root/packages" python3 -m nnwalk.classroom.autograder "$root"
+exit 0
+"""
+
+
+class Autograder(NamedTuple):
+    zip: bytes
+    points: Fraction
+
+
+def autograder(
+    source: Assignment | Spec, marking: Mapping[str, Node], total: Fraction | None
+) -> Autograder:
+    """It holds neither the seed nor any solution. A lone spec serves everyone."""
+    fields: dict[str, object] = {"total": total and str(total), "students": [], "spec": None}
+    template = source.template_spec(overrides=marking) if isinstance(source, Assignment) else source
+    question_page(template, Style())  # What cannot be shown or marked is refused here, not there.
+    # Students may upload again and again, so true values would hand them the answers.
+    if "feedback" not in marking and template.marking.feedback == "full":
+        marking = {**marking, "feedback": option("--feedback", "hints")}
+    if isinstance(source, Spec):
+        fields["spec"] = spec_text(with_marking(source, dict(marking)))
+    elif source.seed is None:
+        fields["spec"] = spec_text(source.template_spec(overrides=marking))
+    else:
+        fields["students"] = [
+            {**student_fields(student), "spec": spec_text(source.spec(student, marking))}
+            for student in sorted(source.students)
+        ]
+    contents = {
+        "setup.sh": _SETUP.encode(),
+        "run_autograder": _RUN.encode(),
+        CLASS_FILE: record_text(fields).encode(),
+        WHEEL_NAME: wheel(),
+    }
+    points = total or sum(Task.of(template).points.values(), Fraction(0))
+    return Autograder(zipped(contents, executable=("setup.sh", "run_autograder")), points)

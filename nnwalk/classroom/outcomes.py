@@ -1,0 +1,175 @@
+"""Marking one student's submission, and writing their feedback."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from nnwalk import files
+from nnwalk.classroom.cells import as_text, csv_text, score_text
+from nnwalk.classroom.folder import Assignment
+from nnwalk.classroom.overrides import Override
+from nnwalk.classroom.results import has_answers
+from nnwalk.classroom.students import Student
+from nnwalk.classroom.submissions import Upload
+from nnwalk.errors import InputError, clipped
+from nnwalk.explain.figures import Style
+from nnwalk.explain.marks import report
+from nnwalk.grading.marks import Marks
+from nnwalk.grading.task import Task
+from nnwalk.render import formats
+from nnwalk.render.blocks import Page, Paragraph, Title
+from nnwalk.spec.sheet import read_sheet
+from nnwalk.spec.tree import Node
+
+Status = Literal["graded", "overridden", "blank", "absent", "duplicate", "unreadable"]
+ITEM_COLUMNS = ("id", "item", "verdict", "points", "max_points", "slips", "caused_by")
+
+
+class Unmarked(NamedTuple):
+    status: Status
+    reason: str
+
+
+class Submission(NamedTuple):
+    student: Student
+    files: tuple[str, ...]
+    sheet: bytes | Unmarked
+    override: Override = Override()
+
+
+class Outcome(NamedTuple):
+    student: Student
+    status: Status
+    # None where there is nothing to score, which is not a score of 0.
+    score: Fraction | None
+    max_score: Fraction
+    files: tuple[str, ...] = ()
+    # Why it was not marked, or what on the sheet was passed over.
+    remark: str = ""
+    first_error: str | None = None
+    slips: tuple[str, ...] = ()
+    # The student's lines of items.csv.
+    items: str = ""
+
+
+def fetched(student: Student, uploads: Sequence[Upload], override: Override) -> Submission:
+    names = tuple(upload.name for upload in uploads)
+    sheet: bytes | Unmarked
+    if not uploads:
+        sheet = Unmarked("absent", "No file was found.")
+    elif len(uploads) > 1:
+        listed = clipped(", ".join(names), 400)
+        sheet = Unmarked("duplicate", f"There are {len(names)} files: {listed}.")
+    else:
+        try:
+            sheet = uploads[0].read()
+        except InputError as error:
+            sheet = Unmarked("unreadable", str(error))
+    return Submission(student, names, sheet, override)
+
+
+def marked(task: Task, data: bytes, origin: str) -> Marks | Unmarked:
+    try:
+        sheet = read_sheet(data, origin)
+    except InputError as error:
+        return Unmarked("unreadable", str(error))
+    marks = task.mark(sheet)
+    if has_answers(marks):
+        return marks
+    if not sheet.strays and all(answer.is_blank for answer in sheet.answers):
+        if any(answer.name in marks.items for answer in sheet.answers):
+            return marks
+        return Unmarked("unreadable", f"{origin}: the file has no answers.")
+    # Most likely it is the wrong file, or one that we misread. Someone must look.
+    causes = [f"{name}: {item.remark}" for name, item in marks.items.items() if item.remark]
+    cause = causes[0] if causes else f"Write lines such as `{next(iter(marks.items))}: [1, 2]`."
+    return Unmarked("unreadable", f"{origin}: none of its answers can be read. {cause}")
+
+
+def feedback_page(
+    outcome: Outcome, override: Override, marks: Marks | Unmarked, style: Style, every: bool = False
+) -> Page:
+    score = "No score yet"
+    if outcome.score is not None:
+        score = f"Score: {score_text(outcome.score)} out of {score_text(outcome.max_score)}"
+    subtitle = f"{outcome.student.label} · {score}"
+    notes = []
+    if outcome.status == "overridden":
+        notes.append("Your instructor has set this score.")
+    if isinstance(marks, Marks) and (marks.score, marks.max_score) != outcome[2:4]:
+        earned = f"{score_text(marks.score)} of {score_text(marks.max_score)}"
+        notes.append(f"The sheet earned {earned} marks.")
+    notes += [override.note] * bool(override.note)
+    said: Page = [Paragraph([" ".join(notes)])] if notes else []
+    if isinstance(marks, Unmarked):
+        why = Paragraph([f"No sheet was marked. {marks.reason}"], "bad")
+        return [Title("Your marks", subtitle), *said, why]
+    title, *rest = report(marks, style, every)
+    assert isinstance(title, Title)
+    warnings = [Paragraph([warning], "warning") for warning in marks.warnings]
+    return [title._replace(subtitle=subtitle), *said, *warnings, *rest]
+
+
+def _item_lines(student: Student, marks: Marks) -> str:
+    id = as_text(student.id)
+    return csv_text(
+        (
+            *(id, name, item.verdict, score_text(item.points), score_text(item.max_points)),
+            *(" ".join(item.slips), " ".join(item.caused_by)),
+        )
+        for name, item in marks.items.items()
+    )
+
+
+def outcome_of(
+    submission: Submission, marks: Marks | Unmarked, out_of: Fraction, is_scaled: bool
+) -> Outcome:
+    student, names = submission.student, submission.files
+    if isinstance(marks, Unmarked):
+        outcome = Outcome(student, marks.status, None, out_of, names, marks.reason)
+    else:
+        items, score, most = marks.items.values(), marks.score, marks.max_score
+        outcome = Outcome(
+            student,
+            "graded" if has_answers(marks) else "blank",
+            score * out_of / most if is_scaled else score,
+            out_of if is_scaled else most,
+            names,
+            " ".join(marks.warnings),
+            marks.first_error,
+            tuple(dict.fromkeys(item.slips[0] for item in items if item.slips)),
+            _item_lines(student, marks),
+        )
+    if (share := submission.override.share) is None:
+        return outcome
+    return outcome._replace(status="overridden", score=share * outcome.max_score)
+
+
+class Examiner(NamedTuple):
+    """All that marking a submission needs. It is sent to other processes."""
+
+    assignment: Assignment
+    # Options that replace the specs' marking keys.
+    marking: Mapping[str, Node]
+    out_of: Fraction
+    is_scaled: bool
+
+    def examine(self, submission: Submission) -> tuple[Outcome, Marks | Unmarked]:
+        marks: Marks | Unmarked
+        if isinstance(submission.sheet, Unmarked):
+            marks = submission.sheet
+        else:
+            task = Task.of(self.assignment.spec(submission.student, self.marking))
+            marks = marked(task, submission.sheet, submission.files[0])
+        return outcome_of(submission, marks, self.out_of, self.is_scaled), marks
+
+    def give_feedback(self, folder: Path, format: str, submission: Submission) -> Outcome:
+        outcome, marks = self.examine(submission)
+        if outcome.status != "absent":
+            page = feedback_page(outcome, submission.override, marks, Style())
+            path = folder / f"{submission.student.stem}{formats.SUFFIXES[format]}"
+            files.write_whole(path, formats.render(page, format))
+        return outcome

@@ -1,0 +1,48 @@
+"""The JSON record that says what a folder of ours is, and the folders themselves."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from nnwalk import __version__, files
+from nnwalk.errors import InputError, clipped
+
+FORMAT = 1
+LARGEST_RECORD = 64 * files.MEGABYTE
+T = TypeVar("T")
+
+
+def record_text(fields: dict[str, Any]) -> str:
+    record = {"format": FORMAT, "nnwalk": __version__, **fields}
+    return json.dumps(record, ensure_ascii=False, indent=1) + "\n"
+
+
+def read_record(path: Path, build: Callable[[dict[str, Any]], T]) -> T:
+    data = files.read_bytes(path, LARGEST_RECORD, "usage")
+    try:
+        record = json.loads(data)
+        if (found := record["format"]) == FORMAT:
+            return build(record)
+    except (ValueError, KeyError, TypeError, AttributeError, ArithmeticError, RecursionError):
+        raise InputError(
+            f"{path}: it is damaged, or nnwalk did not write it. Restore it, or use another folder."
+        ) from None
+    raise InputError(
+        f"{path}: it has format {clipped(str(found))}, and nnwalk {__version__} reads format "
+        f"{FORMAT}. Use the nnwalk that wrote it ({clipped(str(record.get('nnwalk')))})."
+    )
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot make this folder ({error.strerror}).") from None
+
+
+def is_within(path: Path, folder: Path) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))

@@ -1,0 +1,141 @@
+"""The files of a folder or a zip. A zip is read where it is, and never unpacked."""
+
+from __future__ import annotations
+
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from nnwalk import files
+from nnwalk.classroom.students import composed
+from nnwalk.errors import InputError
+from nnwalk.spec.sheet import LARGEST_SHEET
+
+LARGEST_ZIP = 500 * files.MEGABYTE
+MOST_FILES = 100_000
+SHEET_SUFFIXES = (".yaml", ".yml", ".json")
+_LITTER = ("__macosx", "thumbs.db", "desktop.ini")
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, NotImplementedError, EOFError, OSError, ValueError)
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+
+
+class Upload(NamedTuple):
+    # Its path within the folder or zip, with forward slashes.
+    name: str
+    read: Callable[[], bytes]
+
+
+def likeliest(uploads: Sequence[Upload]) -> list[Upload]:
+    """Those that look most like answer sheets, so that a scan beside a sheet is no rival."""
+    for suffixes in (SHEET_SUFFIXES, (".txt",)):
+        if alike := [each for each in uploads if each.name.lower().endswith(suffixes)]:
+            return alike
+    return list(uploads)
+
+
+def _is_litter(part: str) -> bool:
+    is_hidden = part.startswith((".", "~$")) and part not in (".", "..")
+    return is_hidden or part.endswith("~") or part.lower() in _LITTER
+
+
+def _read_file(path: str, name: str) -> bytes:
+    if not os.path.isfile(path):
+        raise InputError(f"{name}: this is no ordinary file.", "sheet")
+    try:
+        with open(path, "rb") as stream:
+            return files.read_stream(stream, name, LARGEST_SHEET, "sheet")
+    except OSError as error:
+        raise InputError(f"{name}: cannot read it ({error.strerror}).", "sheet") from None
+
+
+def _printable_name(name: str) -> str:
+    return composed(name.encode(errors="replace").decode())
+
+
+def folder_uploads(folder: Path, leaving_out: Sequence[Path] = ()) -> list[Upload]:
+    def refuse(error: OSError) -> None:
+        # Passing over it would call its students absent.
+        raise InputError(f"{error.filename}: cannot read this folder ({error.strerror}).")
+
+    ours = {os.path.realpath(path) for path in leaving_out}
+    uploads = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [
+            name
+            for name in folders
+            if not _is_litter(name) and os.path.realpath(os.path.join(parent, name)) not in ours
+        ]
+        inner = Path(parent).relative_to(folder).parts
+        for name in names:
+            if not _is_litter(name):
+                shown = _printable_name("/".join([*inner, name]))
+                uploads.append(Upload(shown, partial(_read_file, f"{parent}/{name}", shown)))
+        if len(uploads) > MOST_FILES:
+            raise InputError(f"{folder}: it holds over {MOST_FILES:,} files, which is the limit.")
+    return sorted(uploads, key=lambda upload: upload.name)
+
+
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> bytes:
+    # Python unpacks the other methods with no bound on memory.
+    usual = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    if member.flag_bits & _ENCRYPTED or not usual:
+        problem = "it has a password or an unusual compression. Unpack the zip and mark the folder."
+        raise InputError(f"{name}: {problem}", "sheet")
+    try:
+        with archive.open(member) as stream:
+            return files.read_stream(stream, name, LARGEST_SHEET, "sheet")  # type: ignore[arg-type]
+    except InputError:
+        raise
+    except _ZIP_FAULTS:
+        raise InputError(f"{name}: the zip is damaged here. Download it again.", "sheet") from None
+
+
+def _member_name(member: zipfile.ZipInfo) -> str:
+    name = member.filename
+    if not member.flag_bits & _UTF8_NAME:
+        # macOS writes UTF-8 names without saying so.
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return _printable_name(name.replace("\\", "/"))
+
+
+def _open_zip(path: Path) -> zipfile.ZipFile:
+    too_large = InputError(
+        f"{path}: the zip is over the limit of {LARGEST_ZIP // files.MEGABYTE} MB, packed or "
+        f"unpacked, or of {MOST_FILES:,} files. If you trust it, unpack it and mark the folder."
+    )
+    if path.stat().st_size > LARGEST_ZIP:
+        raise too_large
+    try:
+        archive = zipfile.ZipFile(path)
+    except _ZIP_FAULTS:
+        raise InputError(
+            f"{path}: it is neither a folder nor a readable zip. For one sheet, use `nnwalk check`."
+        ) from None
+    members = archive.infolist()
+    if len(members) > MOST_FILES or sum(member.file_size for member in members) > LARGEST_ZIP:
+        archive.close()
+        raise too_large
+    return archive
+
+
+@contextmanager
+def opened(path: Path, leaving_out: Sequence[Path] = ()) -> Iterator[list[Upload]]:
+    """Every file but hidden ones, by name. `leaving_out` are folders of our own."""
+    if os.path.isdir(path):
+        yield folder_uploads(path, leaving_out)
+        return
+    if not os.path.isfile(path):
+        raise InputError(f"{path}: there is no such folder or zip.")
+    with _open_zip(path) as archive:
+        named = [(_member_name(member), member) for member in archive.infolist()]
+        yield [
+            Upload(name, partial(_read_member, archive, member, name))
+            for name, member in sorted(named, key=lambda pair: pair[0])
+            if not name.endswith("/") and not any(map(_is_litter, name.split("/")))
+        ]

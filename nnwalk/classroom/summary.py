@@ -1,0 +1,108 @@
+"""What the instructor learns from a class's marks."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from statistics import mean, median
+
+from nnwalk.classroom.cells import score_text
+from nnwalk.classroom.gradebook import PROBLEMS, Problem
+from nnwalk.classroom.outcomes import Outcome
+from nnwalk.grading.slips import SLIPS
+from nnwalk.grading.task import Task
+from nnwalk.render.blocks import Block, Heading, Page, Paragraph, Prose, Table, Title
+from nnwalk.spec.widths import counted
+
+STATUSES = ("graded", "overridden", "blank", "absent", "duplicate", "unreadable", "unmatched")
+# Of each kind. The rest are in problems.csv.
+MOST_LISTED = 8
+BANDS = ((100, "100%"), (90, "90–99%"), (75, "75–89%"), (50, "50–74%"), (0, "under 50%"))
+_HEADINGS = {
+    "absent": "Absent, so not scored",
+    "duplicate": "Duplicate, so not scored",
+    "unreadable": "Unreadable, so not scored",
+    "unmatched": "Unmatched files",
+    "blank": "Blank, and scored 0",
+    "warning": "Graded, with lines passed over",
+}
+
+
+def _rows(rows: Sequence[Sequence[object]]) -> list[list[Prose]]:
+    return [[[str(cell)] for cell in row] for row in rows]
+
+
+class Summary:
+    def __init__(
+        self, task: Task, outcomes: list[Outcome], problems: list[Problem], warnings: list[str]
+    ) -> None:
+        self.title, self.outcomes, self.problems = task.title, outcomes, problems
+        self.warnings = warnings
+        statuses: Counter[str] = Counter(outcome.status for outcome in outcomes)
+        statuses["unmatched"] = sum(problem.status == "unmatched" for problem in problems)
+        self.counts = {status: statuses[status] for status in STATUSES}
+        self.max_score = max(outcome.max_score for outcome in outcomes)
+        self.first_errors = dict(
+            Counter(each.first_error for each in outcomes if each.first_error).most_common()
+        )
+        self.slips = dict(Counter(slip for each in outcomes for slip in each.slips).most_common())
+        scores = [outcome.score for outcome in outcomes if outcome.score is not None]
+        measures = {"mean": mean, "median": median, "lowest": min, "highest": max}
+        self.scores: dict[str, Fraction] = {
+            name: measure(scores)  # type: ignore[operator]
+            for name, measure in measures.items()
+            if scores
+        }
+
+    def page(self) -> Page:
+        *statuses, (_, unmatched) = self.counts.items()
+        counts = [f"{count:,} {status}" for status, count in statuses if count]
+        strays = f" · {counted(unmatched, 'unmatched file')}" * bool(unmatched)
+        return [
+            Title(
+                f"{self.title}: the class's marks" if self.title else "The class's marks",
+                f"{counted(len(self.outcomes), 'student')}: {', '.join(counts)}{strays}",
+            ),
+            *self._scores(),
+            *self._to_reteach(),
+            *self._to_look_at(),
+        ]
+
+    def _scores(self) -> Iterator[Block]:
+        if not self.scores:
+            return
+        yield Heading([f"Scores, out of {score_text(self.max_score)}"])
+        stated = [f"{name} {score_text(score, 2)}" for name, score in self.scores.items()]
+        yield Paragraph([f"{', '.join(stated).capitalize()}."])
+        shares = (e.score * 100 / e.max_score for e in self.outcomes if e.score is not None)
+        bands = Counter(next(name for least, name in BANDS if share >= least) for share in shares)
+        yield Table([["score"], ["students"]], _rows([(n, bands[n]) for _, n in BANDS]), "lr")
+
+    def _to_reteach(self) -> Iterator[Block]:
+        if self.first_errors:
+            yield Heading(["Where the first mistake was"])
+            yield Table([["answer"], ["students"]], _rows(list(self.first_errors.items())), "lr")
+        if self.slips:
+            yield Heading(["Slips, and what to reteach"])
+            rows = [(name, count, SLIPS[name].rule) for name, count in self.slips.items()]
+            yield Table([["slip"], ["students"], ["the rule"]], _rows(rows), "lrl")
+
+    def _to_look_at(self) -> Iterator[Block]:
+        for status, heading in _HEADINGS.items():
+            if not (own := [problem for problem in self.problems if problem.status == status]):
+                continue
+            yield Heading([heading], tone="warning")
+            most = MOST_LISTED
+            if status in ("absent", "blank"):
+                most *= 5
+                yield Paragraph([", ".join(problem.id for problem in own[:most])])
+            else:
+                for problem in own[:most]:
+                    yield Paragraph([f"{problem.id or problem.file} · {problem.reason}"])
+            if len(own) > most:
+                yield Paragraph([f"{PROBLEMS} lists {len(own) - most:,} more."], "quiet")
+        if any(self.counts[status] for status in ("duplicate", "unreadable", "unmatched")):
+            advice = "Rename or mend the files and run again, or use --overrides."
+            yield Heading(["To settle these"])
+            yield Paragraph([advice])

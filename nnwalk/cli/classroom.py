@@ -1,0 +1,152 @@
+"""The `assign` and `grade` commands."""
+
+import os
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import nnwalk
+from nnwalk.cli.marking import MarkingOptions
+from nnwalk.cli.options import Output, text_option
+from nnwalk.cli.output import note, show
+from nnwalk.cli.progress import Progress
+from nnwalk.errors import InputError
+
+if TYPE_CHECKING:
+    from nnwalk.compute.network import Spec
+    from nnwalk.spec.tree import Node
+
+Total = Annotated[str | None, text_option("--total", "POINTS", "Rescale scores to this full mark.")]
+Jobs = Annotated[int | None, text_option("--jobs", "N", "Processes to use; one a core by default.")]
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Ascii = Annotated[bool, Option("--ascii", help="Print plain ASCII.")]
+
+
+def marking_keys(marking: MarkingOptions) -> dict[str, "Node"]:
+    from nnwalk.spec import tree
+
+    given = marking.keys().items()
+    return {key: tree.option(name, value) for key, (name, value) in given if value is not None}
+
+
+def own_spec(name: str, marking: MarkingOptions) -> "Spec":
+    """Never a bundled one: a mistyped path must not set a whole class the wrong homework."""
+    from nnwalk.spec import load
+
+    stem = name.removesuffix(".yaml")
+    if not os.path.lexists(name) and stem in load.bundled_paths():
+        raise InputError(
+            f"{name}: no such file here. To set the bundled spec, copy it first: "
+            f"nnwalk specs {stem} --copy",
+            "spec",
+        )
+    return (load.from_argument if name == "-" else load.from_path)(name, marking_keys(marking))
+
+
+def _jobs(wanted: int | None) -> int:
+    from nnwalk.classroom.workers import usable_cores
+
+    return usable_cores() if wanted is None else wanted
+
+
+def assign(
+    spec: Annotated[str, Argument(metavar="SPEC", help="A YAML file, or - for stdin.")],
+    marking: MarkingOptions,
+    roster: Annotated[str, text_option("--roster", "CSV", "The class list, with an id column.")],
+    output: Annotated[str, Option("-o", "--output", metavar="DIR", help="The folder to write.")],
+    seed: Annotated[
+        str | None, text_option("--seed", "S", "Any word or number; a secret one by default.")
+    ] = None,
+    same: Annotated[bool, Option("--same", help="Give everyone the spec as written.")] = False,
+    id_column: Annotated[
+        str | None, text_option("--id-column", "NAME", "The roster's column of ids.")
+    ] = None,
+    format: Annotated[
+        str,
+        Option(
+            "--format", metavar="FORMAT", help="Of the pages: html, pdf, markdown, latex, text."
+        ),
+    ] = "html",
+    jobs: Jobs = None,
+    json: AsJson = False,
+    ascii: Ascii = False,
+) -> None:
+    """Set homework: each student's own numbers, handout and solution.
+
+    Run it again to add late students. Nobody's numbers change.
+
+    \b
+    Example:
+      nnwalk assign spec.yaml --roster class.csv --seed autumn -o hw1
+    """
+    as_json = format.lower() == "json"
+    with Progress() as progress:
+        result = nnwalk.assign(
+            own_spec(spec, marking),
+            roster,
+            output,
+            seed=seed,
+            same=same,
+            id_column=id_column,
+            format="html" if as_json else format,
+            jobs=_jobs(jobs),
+            progress=progress,
+        )
+    show(result, Output(json=json or as_json, ascii=ascii))
+
+
+def grade(
+    folder: Annotated[str, Argument(metavar="DIR", help="The folder that `assign` wrote.")],
+    submissions: Annotated[
+        str,
+        Argument(
+            metavar="SUBMISSIONS", help="A folder or zip of ID.yaml, or Canvas's or Moodle's zip."
+        ),
+    ],
+    marking: MarkingOptions,
+    output: Annotated[
+        str | None, Option("-o", "--output", metavar="MARKS", help="The folder for the marks.")
+    ] = None,
+    student: Annotated[
+        str | None, text_option("--student", "ID", "Redo one student's working; write nothing.")
+    ] = None,
+    overrides: Annotated[
+        str | None,
+        text_option("--overrides", "CSV", "Columns id, score, file, note. Reruns keep them."),
+    ] = None,
+    total: Total = None,
+    format: Annotated[
+        str,
+        Option("--format", metavar="FORMAT", help="Of feedback: text, html, pdf, markdown, latex."),
+    ] = "text",
+    jobs: Jobs = None,
+    json: AsJson = False,
+    ascii: Ascii = False,
+) -> None:
+    """Mark a class: grades, feedback for each student, and what to reteach.
+
+    \b
+    Example:
+      nnwalk grade hw1 submissions.zip -o marks --total 10
+    """
+    as_json = format.lower() == "json"
+    with Progress() as progress:
+        result = nnwalk.grade(
+            folder,
+            submissions,
+            output,
+            student=student,
+            overrides=overrides,
+            total=total,
+            format="text" if as_json else format,
+            jobs=_jobs(jobs),
+            progress=progress,
+            **marking_keys(marking),
+        )
+    if student is not None:
+        show(result, Output(format="json" if json else format, ascii=ascii))
+        return
+    show(result, Output(json=json or as_json, ascii=ascii))
+    for warning in result.warnings:
+        note(f"Warning: {warning}")
+    note(f"Wrote the grades, the feedback and this summary in {output}.")

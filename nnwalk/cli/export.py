@@ -1,0 +1,162 @@
+"""The `export` commands."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Context, Option, Typer
+
+from nnwalk.cli.classroom import Total, marking_keys, own_spec
+from nnwalk.cli.marking import MarkingOptions
+from nnwalk.cli.options import flattened, text_option
+from nnwalk.cli.output import note, write
+from nnwalk.cli.progress import Progress
+from nnwalk.errors import InputError, clipped
+
+if TYPE_CHECKING:
+    from nnwalk.classroom.folder import Assignment
+    from nnwalk.compute.network import Spec
+
+MOST_VARIANTS = 2_000
+USUAL_VARIANTS = 20
+
+export = Typer(rich_markup_mode=None)
+Source = Annotated[
+    str, Argument(metavar="DIR|SPEC", help="A folder that `assign` wrote, or a YAML file.")
+]
+File = Annotated[
+    str | None, Option("-o", "--output", metavar="FILE", help="Write here, not to stdout.")
+]
+
+
+@export.callback(invoke_without_command=True)
+def _platforms(context: Context) -> None:
+    """Write files for Gradescope, Canvas or Moodle.
+
+    \b
+    Examples:
+      nnwalk export gradescope hw1 -o autograder.zip
+      nnwalk export canvas marks -o canvas.csv
+      nnwalk export moodle spec.yaml --variants 30 -o bank.xml
+    """
+    if context.invoked_subcommand is None:
+        raise InputError("name a platform: nnwalk export gradescope, canvas or moodle.")
+
+
+def _check_output(output: str | None, suffix: str) -> None:
+    """A slip of the hand must not put an export in the place of a spec or a record."""
+    if output and os.path.isfile(output) and not output.lower().endswith(suffix):
+        raise InputError(f"{output} exists, and is no {suffix} file. Choose another name with -o.")
+
+
+def _source(name: str, marking: MarkingOptions, output: str | None) -> "Assignment | Spec":
+    from nnwalk.classroom.folder import finished_assignment
+
+    if not os.path.isdir(name):
+        return own_spec(name, marking)
+    assignment = finished_assignment(name)
+    if output:
+        assignment.refuse_in_handouts(output)
+    return assignment
+
+
+@export.command()
+@flattened
+def gradescope(
+    source: Source,
+    marking: MarkingOptions,
+    output: Annotated[
+        str, Option("-o", "--output", metavar="FILE", help="The zip to write.")
+    ] = "autograder.zip",
+    total: Total = None,
+) -> None:
+    """Write an autograder that marks each upload, with hints by default.
+
+    \b
+    Example:
+      nnwalk export gradescope hw1 -o autograder.zip
+    """
+    from nnwalk.api.classroom import read_total
+    from nnwalk.classroom.cells import score_text
+    from nnwalk.classroom.gradescope import autograder
+
+    _check_output(output, ".zip")
+    made = autograder(_source(source, marking, output), marking_keys(marking), read_total(total))
+    write(made.zip, output)
+    note(f"On Gradescope, set the autograder's points to {score_text(made.points)}.")
+
+
+@export.command()
+def canvas(
+    marks: Annotated[str, Argument(metavar="MARKS", help="The folder that `grade` wrote.")],
+    output: File = None,
+    assignment: Annotated[
+        str | None, text_option("--assignment", "TITLE", "Canvas's column, such as 'HW1 (123)'.")
+    ] = None,
+    absent_as_zero: Annotated[
+        bool, Option("--absent-as-zero", help="Give 0 to those who handed in nothing.")
+    ] = False,
+) -> None:
+    """Write a gradebook import. Students with no score are left out.
+
+    \b
+    Example:
+      nnwalk export canvas marks --assignment 'Homework 1' -o canvas.csv
+    """
+    from nnwalk.classroom.canvas import canvas_import
+
+    _check_output(output, ".csv")
+    made = canvas_import(Path(marks), assignment, absent_as_zero, output)
+    write(made.text.encode(), output)
+    for status, ids in made.left_out.items():
+        note(f"Left out as {status}, with no score: {clipped(', '.join(ids), 400)}")
+    if not made.has_canvas_ids:
+        note("Some have no Canvas ID, so Canvas will match their id as a SIS User ID, or the name.")
+
+
+@export.command()
+@flattened
+def moodle(
+    source: Source,
+    marking: MarkingOptions,
+    output: File = None,
+    variants: Annotated[
+        int | None,
+        Option(
+            "--variants",
+            metavar="N",
+            min=1,
+            max=MOST_VARIANTS,
+            help=f"How many questions: {USUAL_VARIANTS} from a spec, or all of a folder's.",
+        ),
+    ] = None,
+    seed: Annotated[str | None, text_option("--seed", "S", "Draw other variants.")] = None,
+    same: Annotated[bool, Option("--same", help="One question: the spec as written.")] = False,
+    category: Annotated[
+        str | None, text_option("--category", "NAME", "The question bank's category.")
+    ] = None,
+) -> None:
+    """Write a Cloze question bank of variants, as Moodle XML.
+
+    \b
+    Example:
+      nnwalk export moodle spec.yaml --variants 30 --seed autumn -o bank.xml
+    """
+    from nnwalk.classroom.folder import Assignment
+    from nnwalk.classroom.moodle import question_bank
+    from nnwalk.classroom.variants import nameless_variants
+    from nnwalk.classroom.workers import reported
+
+    _check_output(output, ".xml")
+    found = _source(source, marking, output)
+    if isinstance(found, Assignment):
+        if seed or same:
+            raise InputError(f"{source} has its numbers already. --seed and --same need a spec.")
+        students = found.students[: 1 if found.seed is None else variants or MOST_VARIANTS]
+        specs = [found.spec(student, marking_keys(marking)) for student in students]
+    else:
+        specs = [found] if same else nameless_variants(found, seed, variants or USUAL_VARIANTS)
+    name = category or Path(source).resolve().name.removesuffix(".yaml")
+    with Progress() as progress:
+        bank = question_bank(reported(specs, "Writing question", len(specs), progress), name)
+    write(bank, output)
