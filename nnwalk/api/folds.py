@@ -155,7 +155,7 @@ def _pieces(
             f"there are too many creases to list (the limit is {MOST_CREASES:,}, and fewer in a "
             "very wide network). Narrow the interval with --from and --to.",
         ) from None
-    if has_overflowed(found.ys) or not found.count:
+    if not found.count or has_overflowed(found.ys) or has_overflowed(found.slopes):
         raise lacking(spec, "the numbers overflow or run out of digits on this interval.")
     return found
 

@@ -80,7 +80,7 @@ class Sweep(Result):
     def page(self, style: Style) -> Page:
         spec = self.landscape.spec
         return [
-            title(spec, f"the loss along {' and '.join(self.names)}"),
+            title(spec, "the loss curve" if len(self.names) == 1 else "the loss landscape"),
             *scaling_blocks(spec, self._divisors, style),
             *sweep_blocks(self.landscape, self.names, self.descent, style),
         ]

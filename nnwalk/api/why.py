@@ -65,7 +65,7 @@ class Why(Result):
 
     def page(self, style: Style) -> Page:
         blocks = why_blocks(Board(self._walk, style), self._traced)
-        return [title(self._walk.spec, f"where {self.name} comes from"), *blocks]
+        return [title(self._walk.spec, "one gradient, path by path"), *blocks]
 
 
 def why(spec: SpecLike, gradient: str) -> Why:

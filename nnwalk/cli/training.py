@@ -1,7 +1,7 @@
 """The `train` and `sweep` commands."""
 
 import sys
-import time
+from time import monotonic
 from typing import Annotated
 
 from typer import Option
@@ -23,11 +23,11 @@ class Progress:
 
     def __init__(self) -> None:
         self.in_place = sys.stderr.isatty()
-        self.due = time.monotonic() + 1
+        self.due = monotonic() + 1
         self.width = 0
 
     def __call__(self, done: int, total: int) -> None:
-        if (now := time.monotonic()) >= self.due:
+        if (now := monotonic()) >= self.due:
             self.due = now + (0.2 if self.in_place else 5)
             text = f"Training: step {done:,} of {total:,} ({done / total:.0%})"
             self.width = len(text)

@@ -59,10 +59,6 @@ class LayerBlame(NamedTuple):
     def dead(self) -> list[int]:
         return [] if self.awake is None else np.flatnonzero(self.awake == 0).tolist()
 
-    @property
-    def is_dead(self) -> bool:
-        return self.awake is not None and not self.awake.any()
-
 
 class Measured(NamedTuple):
     spec: Spec
@@ -78,8 +74,14 @@ class Measured(NamedTuple):
         return bottom / top if top != 0 else None
 
     @property
+    def dying(self) -> list[LayerBlame]:
+        return [
+            layer for layer in self.layers if is_dying(self.spec, layer.number, len(layer.dead))
+        ]
+
+    @property
     def verdict(self) -> str:
-        if any(layer.is_dead for layer in self.layers):
+        if self.dying:
             return "dead"
         if self.kept is None:
             return "none"
@@ -102,6 +104,12 @@ class Measured(NamedTuple):
             )
             for n in range(spec.depth - 1, 0, -1)
         ]
+
+
+def is_dying(spec: Spec, layer: int, dead: int) -> bool:
+    """All of a layer is asleep, or most of it on a whole batch. One sample proves less."""
+    width = spec.widths[layer]
+    return dead == width or (spec.sample_count > 1 and dead > width / 2)
 
 
 def size_of(blame: Array) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from nnwalk.compute.blame import is_dying
 from nnwalk.compute.primitives import Array, as_floats
 from nnwalk.compute.runs import Run
 
@@ -30,7 +31,7 @@ def first_overshoot(run: Run) -> int | None:
 
 
 def _runs_away(losses: Array) -> bool:
-    if len(losses) < 4 or losses[-1] < losses.max() or losses[-1] / (1 + STILL) <= losses[0]:
+    if len(losses) < 4 or losses[-1] <= losses[:-1].max() or losses[-1] / (1 + STILL) <= losses[0]:
         return False
     keeps_rising = len(losses) > RISING_STEPS and (np.diff(losses[-RISING_STEPS - 1 :]) > 0).all()
     return bool(losses[-1] / RUNAWAY > losses[0] or keeps_rising)
@@ -44,23 +45,27 @@ def has_levelled(run: Run, share: float = STILL) -> bool:
 
 def guesses_alike(run: Run) -> bool:
     """Whether the network gives much the same answer to samples whose targets differ."""
-    guesses, targets = (np.ptp(as_floats(run.values[name]), axis=1) for name in ("y_hat", "y"))
-    return bool(guesses.max() < targets.max() / 10)
+    guesses, targets = (as_floats(run.values[name]) for name in ("y_hat", "y"))
+    # Labels of ±1 are guessed as probabilities.
+    targets = (targets + 1) / 2 if run.spec.loss.likelihood else targets
+    with np.errstate(all="ignore"):
+        return bool(guesses.std(axis=1).max() < targets.std(axis=1).max() / 5)
+
+
+def dying_layers(run: Run) -> list[int]:
+    return [n for n, asleep in run.asleep_since.items() if is_dying(run.spec, n, len(asleep))]
 
 
 def diagnose(run: Run) -> list[str]:
-    """One or more of: overshoot, diverged, dead, stalled, converging."""
+    """One or more of: overshoot, dead, diverged, stalled, converging."""
     start, end = run.losses[0], run.losses[-1]
-    found = ["overshoot"] * (first_overshoot(run) is not None)
-    if run.overflowed:
-        return [*found, "diverged"]
-    is_solved = end <= start / 100
-    if run.dead_layer:
-        return [*found, "dead", *["converging"] * bool(is_solved)]
-    if _runs_away(run.losses):
-        return [*found, "diverged"]
-    if is_solved:
+    found = ["overshoot"] * (first_overshoot(run) is not None) + ["dead"] * bool(dying_layers(run))
+    if end <= start / 100:
         return [*found, "converging"]
+    if run.overflowed or _runs_away(run.losses):
+        return [*found, "diverged"]
+    if run.dead_layer:
+        return found
     if abs(end - start) <= STILL * start or (has_levelled(run, 10 * STILL) and guesses_alike(run)):
         return [*found, "stalled"]
     return [*found, *["converging"] * bool(end < start)]

@@ -106,7 +106,8 @@ def pieces_of(spec: Spec, start: Fraction, end: Fraction) -> Pieces:
                     raise TooManyCreases
         if not is_exact(ys := outputs_at(spec, xs)):
             xs, ys = as_floats(xs), as_floats(ys)
-        kept = np.concatenate([[True], _turns(xs, ys), [True]])
+        kept = np.ones(len(xs), bool)
+        kept[1:-1] = _turns(xs, ys)
         xs, ys = xs[kept], ys[:, kept]
         rises = np.diff(ys)
         if not ys.dtype.hasobject:

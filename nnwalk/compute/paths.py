@@ -163,7 +163,7 @@ def trace(done: Walk, name: str, index: tuple[int, ...]) -> Traced:
         for key in Design.of(done.spec).penalties:
             penalties[key] = pencil_number(PENALTIES[key][1](0, values[key], weight).item())
     gradient: Any = pencil_number(values[name][index])
-    listed = [*(path.value for path in paths), *penalties.values()]
+    listed: list[Any] = [*(path.value for path in paths), *penalties.values()]
     rest = pencil_number(0)
     if count > len(paths) and paths[-1].value != 0:
         rest = gradient - sum(listed)

@@ -107,11 +107,13 @@ def pick(weights: Array, x: Array) -> Array:
 
 
 def over_neurons(x: Array) -> Array:
-    return np.add.reduce(x, axis=-2, keepdims=True)
+    return x if x.shape[-2] == 1 else np.add.reduce(x, axis=-2, keepdims=True)
 
 
 def over_samples(x: Array) -> Array:
-    return np.add.reduce(x, axis=-1, keepdims=True)
+    if x.dtype.hasobject or len(x.shape) > 2:
+        return np.add.reduce(x, axis=-1, keepdims=True)
+    return x @ np.ones((x.shape[-1], 1))  # A product sums floats fastest.
 
 
 def as_floats(x: Array) -> Array:

@@ -14,7 +14,8 @@ import numpy as np
 from nnwalk.compute.formulas import Values
 from nnwalk.compute.network import Spec
 from nnwalk.compute.primitives import Array, as_floats
-from nnwalk.compute.training import Trainer, accuracy, held_out, needed
+from nnwalk.compute.space import accuracy, held_out_spec
+from nnwalk.compute.training import Trainer, needed, over_all_data
 from nnwalk.compute.walk import has_overflowed, run, starting_values, steps_for
 
 # The held-out loss is taken at about this many steps of a run.
@@ -72,9 +73,7 @@ class Run(NamedTuple):
 
     @property
     def accuracy(self) -> float | None:
-        if self.overflowed:
-            return None
-        return accuracy(self.spec, self.values["y_hat"], self.values["y"])
+        return None if self.overflowed else accuracy(self.final)
 
     def loss_at(self, step: int) -> Any:
         """Exact, while the run is."""
@@ -109,9 +108,16 @@ def _bounces(opening: Sequence[Mapping[str, Array]]) -> bool:
     return len(moves) == OPENING and all(a @ b < -(a @ a) / 2 for a, b in pairwise(moves))
 
 
-def _scores(unseen: Spec, parameters: Values) -> Values:
+def _loss_of(unseen: Spec, parameters: Values) -> float:
     values = starting_values(replace(unseen, parameters=parameters), pencil=False)
-    return run(needed(steps_for(unseen, values, "forward"), ("y_hat", "L")), values)
+    return float(run(needed(steps_for(unseen, values, "forward"), ["L"]), values)["L"].item())
+
+
+def _path_for(only: Mapping[str, Array] | None, steps: int) -> dict[Place, Array]:
+    if not only or sum(mask.sum() for mask in only.values()) > MOST_TRACED:
+        return {}
+    places = ((name, tuple(at)) for name in only for at in np.argwhere(only[name]).tolist())
+    return {place: np.full(steps + 1, np.nan) for place in places}
 
 
 def record(
@@ -125,12 +131,9 @@ def record(
     pencil_losses, opening = [], []
     hinged = (n for n in range(1, spec.depth + 1) if spec.layer(n).activation.name == "relu")
     sleep = {layer: _SleepLog(spec, layer) for layer in hinged}
-    path: dict[Place, Array] = {}
-    if only and sum(mask.sum() for mask in only.values()) <= MOST_TRACED:
-        places = [(name, tuple(at)) for name in only for at in np.argwhere(only[name]).tolist()]
-        path = {place: losses.copy() for place in places}
-    unseen = held_out(spec)
-    unseen, checked, stride = unseen and unseen.in_floats(), {}, max(1, steps // CHECKPOINTS)
+    path, checked, stride = _path_for(only, steps), {}, max(1, steps // CHECKPOINTS)
+    if unseen := held_out_spec(over_all_data(spec)):
+        unseen = unseen.in_floats()
 
     with np.errstate(all="ignore"):
         for step in range(steps + 1):
@@ -149,8 +152,7 @@ def record(
             if step <= OPENING:
                 opening.append(trainer.spec.parameters)
             if unseen and (step % stride == 0 or step == steps):
-                scores = _scores(unseen, trainer.spec.parameters)
-                checked[step] = scores["L"].item()
+                checked[step] = _loss_of(unseen, trainer.spec.parameters)
             if progress:
                 progress(step)
         bounces = bool(opening) and _bounces(opening)
@@ -161,8 +163,8 @@ def record(
         losses[step:], pencil_losses = np.nan, pencil_losses[:step]
     ended_well = not math.isnan(losses[-1])
     tested = None
-    if unseen and checked:
-        right = accuracy(spec, scores["y_hat"], scores["y"]) if ended_well else None
+    if checked:
+        right = accuracy(final, held_out=True) if ended_well else None
         tested = HeldOut(list(checked), list(checked.values()), right)
     kept = {name: x for name, x in values.items() if name[0] in "zayL" and "_each" not in name}
     asleep = {layer: log.asleep_since() for layer, log in sleep.items() if ended_well}

@@ -121,7 +121,7 @@ def fit(name: str, neurons: int) -> Fit:
     curve = CURVES[name]
     xs = curve.start + (curve.end - curve.start) / GRID * np.arange(GRID + 1).astype(object)
     ys = curve.height(as_floats(xs))
-    points = [(xs[i], Fraction(f"{ys[i]:.6f}")) for i in _best_corners(ys, neurons)]
+    points = [(xs[i], Fraction(f"{ys[i]:.4f}")) for i in _best_corners(ys, neurons)]
     # The last piece runs on, so the last point needs no neuron.
     spec = _hinged(f"A fit to the {name}", points, hinges(points)[:-1])
     fine = np.linspace(float(curve.start), float(curve.end), 10 * GRID + 1)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from nnwalk.compute.formulas import Values
 from nnwalk.compute.network import Spec
 from nnwalk.compute.primitives import Array, as_floats
 from nnwalk.compute.steps import Step
+from nnwalk.compute.tape import Tape
 from nnwalk.compute.walk import is_pencil, run, starting_values, steps_for
 
 
@@ -32,7 +34,7 @@ def over_all_data(spec: Spec) -> Spec:
 
 
 class Trainer:
-    """Steps a spec that has inputs, targets and a learning rate, exactly as `step` would.
+    """Steps a spec that has inputs, targets and a learning rate, as `step` would.
 
     `only` maps parameters to masks of the entries that may move; all others stay.
     An overflow raises nothing: it shows as a loss that is not finite.
@@ -46,23 +48,30 @@ class Trainer:
         self._masks = {name: mask for name, mask in (only or {}).items() if not mask.all()}
         moving = [name for name in only or spec.parameters if name not in spec.frozen]
         self._memory = [letter + name for letter in spec.optimizer.memory for name in moving]
-        self._renewed = [(name, f"{name}_new") for name in (*moving, *self._memory)]
+        self._renewed = [*moving, *self._memory]
 
         whole = over_all_data(spec)
         self._all = starting_values(whole, self._pencil)
-        self._all["y"] = np.ascontiguousarray(self._all["y"])
         self._scoring = needed(steps_for(whole, self._all, "forward"), ("y_hat", "L"))
         self._is_scored = False
         # With no mini-batches, the pass that gave the loss is also the update's forward pass.
         self._batch = starting_values(spec, self._pencil) if self._in_batches else self._all
-        steps = needed(steps_for(spec, self._batch, "update"), dict(self._renewed).values())
-        self._update = [step for step in steps if self._in_batches or step not in self._scoring]
+        wanted = [f"{name}_new" for name in self._renewed]
+        steps = needed(steps_for(spec, self._batch, "update"), wanted)
+        self._updating = [step for step in steps if self._in_batches or step not in self._scoring]
+        self._score: Callable[[], Any] = partial(run, self._scoring, self._all)
+        self._update: Callable[[], None] = self._update_in_pencil
+        if not self._pencil:
+            self._go_over_to_floats()
 
     @property
     def values(self) -> Values:
-        """The forward pass over all the data as things stand: W1, z1, a1, …, y_hat and L."""
+        """The forward pass over all the data as things stand: W1, z1, a1, …, y_hat and L.
+
+        Later steps write over these arrays, so copy any that you keep.
+        """
         if not self._is_scored:
-            run(self._scoring, self._all)
+            self._score()
             self._is_scored = True
         return self._all
 
@@ -79,21 +88,21 @@ class Trainer:
             return start
         return replace(
             start,
-            parameters={name: self._all[name] for name in start.parameters},
-            memory={name: self._all[name] for name in self._memory},
+            parameters={name: self._all[name].copy() for name in start.parameters},
+            memory={name: self._all[name].copy() for name in self._memory},
             updates_done=start.updates_done + self.steps_done,
             next_sample=self._next_sample(),
         )
 
     def step(self, count: int = 1) -> None:
         for _ in range(count):
-            values = run(self._update, self._next_batch() if self._in_batches else self.values)
-            for name, mask in self._masks.items():
-                values[f"{name}_new"] = np.where(mask, values[f"{name}_new"], values[name])
-            for name, new in self._renewed:
-                self._all[name] = values[name] = values[new]
+            if self._in_batches:
+                self._load_batch()
+            elif not self._is_scored:
+                self._score()
+            self._update()
             if self._memory:
-                values["t"] = values["t"] + 1
+                self._batch["t"] += 1
             self.steps_done += 1
             self._is_scored = False
             if self._pencil and not is_pencil(self.spec):
@@ -103,29 +112,31 @@ class Trainer:
         start = self._start
         return (start.next_sample + self.steps_done * start.samples_per_update) % start.sample_count
 
-    def _next_batch(self) -> Values:
-        places = self._next_sample() + np.arange(self._start.samples_per_update)
-        places %= self._start.sample_count
+    def _load_batch(self) -> None:
+        first = self._next_sample()
+        places = np.arange(first, first + self._start.samples_per_update)
         for name in ("a0", "y"):
-            self._batch[name] = self._all[name][:, places]
-        return self._batch
+            self._batch[name][...] = self._all[name][:, places % self._start.sample_count]
+
+    def _update_in_pencil(self) -> None:
+        values = run(self._updating, self._batch)
+        for name in self._renewed:
+            kept = np.where(self._masks.get(name, True), values[f"{name}_new"], values[name])
+            self._all[name] = values[name] = kept
 
     def _go_over_to_floats(self) -> None:
         self._pencil = False
-        self._start = self._start.in_floats()
         for values in (self._all, self._batch):
-            values |= {name: as_floats(array) for name, array in values.items()}
-
-
-def accuracy(spec: Spec, y_hat: Array, y: Array) -> float | None:
-    """The share of samples whose class is right, or None if the network is no classifier."""
-    y_hat, y = as_floats(y_hat), as_floats(y)
-    head = spec.layers[-1].activation.name
-    if head == "softmax" or spec.loss.name == "hinge":
-        return float(np.mean(y_hat.argmax(axis=0) == y.argmax(axis=0)))
-    if head == "sigmoid" and np.isin(y, (-1, 0, 1)).all():
-        return float(np.mean(((y_hat > 0.5) == (y > 0)).all(axis=0)))
-    return None
+            values |= {name: np.array(x, float, order="C") for name, x in values.items()}
+        self._batch |= {name: self._all[name] for name in (*self._start.parameters, *self._memory)}
+        if self.steps_done:
+            self._start = self._start.in_floats()
+        self._score, self._is_scored = Tape(self._scoring, self._all).play, True
+        updating = Tape(self._updating, self._batch)
+        for name in self._renewed:
+            old, new = self._batch[name], self._batch[f"{name}_new"]
+            updating.store(old, new, self._masks.get(name))
+        self._update = updating.play
 
 
 def with_rate(spec: Spec, rate: Fraction) -> Spec:
@@ -144,18 +155,4 @@ def with_scaled_inputs(spec: Spec, divisors: Array) -> Spec:
         inputs=inputs / typed_like(inputs)[:, None],
         parameters=spec.parameters | {"W1": W1 * typed_like(W1)},
         data=spec.data and spec.data.divided(divisors),
-    )
-
-
-def held_out(spec: Spec) -> Spec | None:
-    """The same network on the samples that training never sees, if there are any."""
-    if not spec.data or not (part := spec.data.held_out) or part.targets is None:
-        return None
-    return replace(
-        over_all_data(spec),
-        inputs=spec.data.inputs_at(part.points),
-        targets=part.targets,
-        sample_count=part.points.shape[1],
-        is_batch=True,
-        data=None,
     )

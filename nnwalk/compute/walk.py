@@ -75,10 +75,14 @@ def steps_for(spec: Spec, values: Values, until: Phase = "again") -> tuple[Step,
     )
 
 
+def size_of_terms(step: Step, values: Values) -> Array:
+    """What z = Wa + b would be if none of its terms cancelled."""
+    return step.rule.formula(*[np.abs(values[name]) for name in step.rule.reads])
+
+
 def settle(step: Step, values: Values, z: Array) -> Array:
     """Put a float z that is 0 on paper at 0, so that the same neurons sleep at any size."""
-    terms = step.rule.formula(*[np.abs(values[name]) for name in step.rule.reads])
-    return np.where(np.abs(z) < ROUNDING_NOISE * terms, 0.0, z)
+    return np.where(np.abs(z) < ROUNDING_NOISE * size_of_terms(step, values), 0.0, z)
 
 
 def run(steps: Iterable[Step], values: Values, settling: bool = True) -> Values:

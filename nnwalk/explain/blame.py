@@ -152,12 +152,15 @@ def _verdict(narrator: Narrator, measured: Measured) -> Block:
     share = f"Layer {bottom} gets {{}} times the blame of layer {top}"
     match measured.verdict:
         case "dead":
-            number = next(layer.number for layer in measured.layers if layer.is_dead)
-            return narrator.say(
-                f"Every neuron of layer {number} is asleep, so no blame gets into it or past it. "
-                "Start with larger biases, or use leaky ReLU.",
-                tone="bad",
-            )
+            widths = measured.spec.widths
+            worst = max(measured.dying, key=lambda layer: len(layer.dead) / widths[layer.number])
+            dead, width = len(worst.dead), widths[worst.number]
+            text = f"{dead:,} of the {width:,} neurons of layer {worst.number} can never learn."
+            if dead == width:
+                text = (
+                    f"All of layer {worst.number} is asleep, so no blame gets into it or past it."
+                )
+            return narrator.say(f"{text} Start with larger biases, or use leaky ReLU.", tone="bad")
         case "none":
             return narrator.say("The blame is 0 from the start, so there is nothing to pass back.")
         case "fading":

@@ -95,6 +95,8 @@ def _creases(narrator: Narrator, spec: Spec, pieces: Pieces) -> Iterator[Block]:
 def _pieces(narrator: Narrator, spec: Spec, pieces: Pieces) -> Iterator[Block]:
     xs, name, style = pieces.xs, height_name(spec), narrator.style
     yield Heading(narrator.prose("The pieces, for $x$ from {} to {}", xs[0], xs[-1]))
+    if spec.features not in ((), ("x",)):
+        yield Paragraph([*narrator.prose("Here $x$ is "), f"{spec.features[0]}."])
     if name != "y_hat":
         yield narrator.say(
             f"The last bend is smooth, so these are the pieces of the score ${name}$."
@@ -181,8 +183,8 @@ def tent_blocks(folds: int, style: Style) -> Page:
         Equation(narrator.math(f"pieces = 2 ^ {folds} = {pieces}")),
         narrator.say(
             f"That takes {counted(2 * folds, 'neuron')} and {tent(folds).parameter_count} "
-            f"parameters. In a single hidden layer each neuron adds one crease, so the "
-            f"{counted(pieces - 1, 'inner crease')} would take {counted(pieces - 1, 'neuron')}."
+            f"parameters. In a single hidden layer each neuron adds one crease, so as "
+            f"many pieces would take at least {counted(pieces - 1, 'neuron')}."
         ),
     ]
 

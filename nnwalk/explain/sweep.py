@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from nnwalk.compute.diagnosis import diagnose
 from nnwalk.compute.primitives import as_floats
-from nnwalk.compute.runs import Run
+from nnwalk.compute.runs import Place, Run
 from nnwalk.compute.sweep import Landscape
 from nnwalk.compute.training import over_all_data
 from nnwalk.compute.walk import walk
@@ -23,7 +24,7 @@ from nnwalk.render.plain import Plain
 from nnwalk.spec.widths import counted
 
 MOST_ROWS = 13
-MOST_COLUMNS = 5
+MOST_COLUMNS = 6
 MOST_SLICES = 3
 
 
@@ -132,10 +133,13 @@ def _lowest(narrator: Narrator, land: Landscape, symbols: list[Math]) -> Iterato
 
 
 def _descent(narrator: Narrator, run: Run, land: Landscape, symbols: list[Math]) -> Page:
+    def value(place: Place, step: int) -> Any:
+        return run.path[place][step] if step else land.spec.parameters[place[0]][place[1]]
+
     rows: list[list[Prose]] = [
         [
             step_cell(step),
-            *(narrator.cell(run.path[place][step]) for place in land.places),
+            *(narrator.cell(value(place, step)) for place in land.places),
             narrator.cell(run.loss_at(step)),
         ]
         for step in shown_steps(len(run.losses) - 1)
@@ -143,5 +147,8 @@ def _descent(narrator: Narrator, run: Run, land: Landscape, symbols: list[Math])
     title = narrator.prose(
         f"Descent with {{}}: {', '.join(diagnose(run))}", narrator.stated("η", run.rate)
     )
-    header: list[Prose] = [["step"], *([symbol] for symbol in symbols), [narrator.math("L")]]
-    return [Heading(title, tone="update"), Table(header, rows, "r" * len(header))]
+    header: list[Prose] = [[math] for math in (*symbols, narrator.math("L"))]
+    return [
+        Heading(title, tone="update"),
+        Table([["step"], *header], rows, "r" * (len(header) + 1)),
+    ]

@@ -5,10 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import groupby
+from math import floor
 
 import numpy as np
 
-from nnwalk.compute.diagnosis import diagnose, first_overshoot, guesses_alike, has_levelled
+from nnwalk.compute.diagnosis import (
+    diagnose,
+    dying_layers,
+    first_overshoot,
+    guesses_alike,
+    has_levelled,
+)
 from nnwalk.compute.network import Spec
 from nnwalk.compute.primitives import Array, as_floats
 from nnwalk.compute.runs import Run
@@ -36,6 +43,7 @@ from nnwalk.spec.widths import counted
 MOST_ROWS = 11
 MOST_POINTS = 200
 MOST_NAPS = 6
+MOST_GROWTH = 1e8
 # An input this large makes the first layer's gradients the ones that limit the learning rate.
 LARGE_INPUT = 10
 
@@ -68,7 +76,8 @@ def loss_table(runs: Sequence[Run], style: Style, steps: Sequence[int] | None = 
         [step_cell(step), *(cell(run, step) for run in runs)]
         for step in steps or shown_steps(len(runs[0].losses) - 1)
     ]
-    return Table([["step"], *([_rate(run)] for run in runs)], rows, "r" * (len(runs) + 1))
+    rates: list[Prose] = [[_rate(run)] for run in runs]
+    return Table([["step"], *rates], rows, "r" * (len(runs) + 1))
 
 
 def loss_chart(runs: Sequence[Run]) -> Page:
@@ -76,7 +85,11 @@ def loss_chart(runs: Sequence[Run]) -> Page:
     series = []
     for run in runs:
         label = Plain().math(_rate(run))
-        series.append(Series(label, [*map(float, steps)], run.losses[steps].tolist()))
+        losses = run.losses[steps]
+        if len(runs) > 1:
+            # A runaway must not flatten the other runs.
+            losses[losses / MOST_GROWTH > losses[0]] = np.nan
+        series.append(Series(label, [*map(float, steps)], losses.tolist()))
         if len(runs) == 1 and (unseen := run.held_out):
             series[0] = series[0]._replace(label="training")
             series.append(Series("held out", [*map(float, unseen.steps)], unseen.losses))
@@ -137,6 +150,13 @@ def diagnosis_blocks(run: Run, style: Style) -> Page:
     page += _sleepers(run)
     if run.dead_layer:
         page += _death(narrator, run, run.dead_layer)
+    elif dying := dying_layers(run):
+        page.append(
+            narrator.say(
+                f"Most of {numbered('layer', [layer - 1 for layer in dying])} is dead. Rule A "
+                "gives those neurons no blame, so the loss does not move their weights."
+            )
+        )
     page += _scores(narrator, run)
     return page
 
@@ -189,7 +209,7 @@ def _course(narrator: Narrator, run: Run, words: list[str]) -> Iterator[Block]:
         level = ", and has levelled off" * has_levelled(run)
         text = f"The loss falls{always} from {{}} to {{}} by step {steps:,}{level}."
         yield narrator.say(text if step is None else f"It recovers. {text}", start, end)
-    elif "dead" not in words:
+    elif not run.dead_layer:
         yield narrator.say(f"At step {steps:,} it is {{}}, still above its start.", end)
 
 
@@ -199,7 +219,7 @@ def _stall(narrator: Narrator, run: Run) -> Iterator[Block]:
         yield narrator.say("It gets nowhere: the loss starts at {} and ends at {}.", start, end)
     elif guesses_alike(run):
         yield narrator.say(
-            "The loss is stuck near {}, and the network gives every sample much the same answer. "
+            "The loss is stuck at {}, and the network gives every sample much the same answer. "
             "It may need a larger $η$, more steps or a bend; `nnwalk blame` shows whether the "
             "blame fades.",
             end,
@@ -258,23 +278,25 @@ def _death(narrator: Narrator, run: Run, layer: int) -> Iterator[Block]:
 
 def _scores(narrator: Narrator, run: Run) -> Iterator[Block]:
     def percent(share: float) -> Prose:
-        figure = figures.number(100 * Fraction(share).limit_denominator(10**8), Style(decimals=1))
-        return [figure.cell, "%"]
+        tenths = Fraction(share).limit_denominator(10**8) * 1000
+        rounded = figures.number(Fraction(floor(tenths + Fraction(1, 2)), 10), Style())
+        return [rounded._replace(exact=tenths.denominator == 1).cell, "%"]
 
     if run.overflowed:
         return
+    accuracy = run.accuracy
     if run.held_out is None:
-        if run.accuracy is not None and run.spec.sample_count > 1:
-            yield Paragraph(["Accuracy at the end: ", *percent(run.accuracy), "."])
+        if accuracy is not None and run.spec.sample_count > 1:
+            yield Paragraph(["Accuracy at the end: ", *percent(accuracy), "."])
         return
     rows: list[list[Prose]] = [
         [["training"], narrator.cell(run.loss_at(len(run.losses) - 1))],
         [["held out"], narrator.cell(run.held_out.losses[-1])],
     ]
     header: list[Prose] = [["at the end"], ["loss"]]
-    if run.accuracy is not None and run.held_out.accuracy is not None:
+    if accuracy is not None and run.held_out.accuracy is not None:
         header.append(["accuracy"])
-        for row, share in zip(rows, (run.accuracy, run.held_out.accuracy), strict=True):
+        for row, share in zip(rows, (accuracy, run.held_out.accuracy), strict=True):
             row.append(percent(share))
     yield Table(header, rows, "lrr"[: len(header)])
 

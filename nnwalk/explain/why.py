@@ -36,11 +36,22 @@ _PENALTY_TERMS = {"l2": "λ_2 W", "l1": "λ_1 sign ( W )"}
 def why_blocks(board: Board, traced: Traced) -> Page:
     narrator = Narrator(board.style, board.spec)
     symbol = board.symbol(traced.name, traced.index)
+    if len(traced.links) == traced.count == 1:
+        return [*_first_blame(narrator, board, traced, symbol), *_zero(board, traced)]
     return [
         *_rule(narrator, board, traced, symbol),
         *_paths(narrator, board, traced, symbol),
         *_zero(board, traced),
     ]
+
+
+def _first_blame(narrator: Narrator, board: Board, traced: Traced, symbol: Math) -> Iterator[Block]:
+    ((name, at, _),) = traced.paths[0].factors
+    yield narrator.say("The blame starts here, so its one path meets no slope or weight.")
+    if step := board.walk.step(name):
+        yield Equation(board.chain(step, at), tone="backward")
+    if not step or name != traced.name:
+        yield Equation(narrator.stated(symbol, traced.gradient), tone="backward")
 
 
 def _count(count: int) -> str:
@@ -50,9 +61,6 @@ def _count(count: int) -> str:
 def _rule(narrator: Narrator, board: Board, traced: Traced, symbol: Math) -> Iterator[Block]:
     yield Heading(["The chain rule"], tone="backward")
     start = board.symbol(traced.links[-1].name)
-    if len(traced.links) == 1 and traced.count == 1:
-        yield narrator.say("No slope or weight lies on the way: the blame starts at {}.", start)
-        return
     each = " Each sample has its own." * (board.spec.is_batch and len(traced.paths) > 1)
     yield narrator.say(
         "A path starts at the blame {}, goes down through one neuron in each layer, and "
