@@ -36,10 +36,11 @@ def run(*words, cwd):
 
 
 def everything():
+    latin = " ".join(map(chr, [*range(0xA1, 0x250), *range(0x1E00, 0x1F00)]))
     texts = [*AWKWARD, LONG_WORD, "Nguyễn Wałęsa Иван 😀 z⁽¹⁾₂ \x1b[31m \ud800", ""]
     awkward = [block for text in texts for block in saying(text) + saying_in_mathematics(text)]
     empty = [Working([]), Table([["a"]], []), Table([["a"], ["b"]], [[[], []]] * 70), Space(0)]
-    return [*by_hand(), *walkthroughs(), *awkward, *odd_charts(), *empty]
+    return [*by_hand(), *walkthroughs(), *awkward, *odd_charts(), *empty, Paragraph([latin])]
 
 
 @pytest.fixture(params=["latex", "pdf"])
@@ -90,12 +91,13 @@ def test_text_stays_text_in_print(printed):
 
 
 def test_a_character_that_pdflatex_lacks_is_shown_by_its_code(tmp_path):
-    source = render([Title("Zoë 李"), Code("李")], "latex")
+    source = render([Title("Zoë 李"), Code("李"), Paragraph(["Nguyễn Việt"])], "latex")
     assert "Zoë 李" in source
     (tmp_path / "page.tex").write_text(source, "utf-8")
     run(program("pdflatex"), "-interaction=nonstopmode", "page.tex", cwd=tmp_path)
     text = run(program("pdftotext"), "page.pdf", "-", cwd=tmp_path).stdout.decode()
     assert unicodedata.normalize("NFC", squeezed(text)).startswith("ZoëU+674EU+674E")
+    assert text.count("U+") == 2
 
 
 def test_a_worksheet_has_room_to_write_under_each_question(printed):
@@ -105,6 +107,10 @@ def test_a_worksheet_has_room_to_write_under_each_question(printed):
     sheets = printed(page).split("\f")[:-1]
     assert len(sheets) >= 3
     assert all(sheet.count("Q") == sheet.count("Find") for sheet in sheets)
+
+
+def test_more_room_than_a_sheet_holds_runs_on_to_the_next(printed):
+    assert printed([Paragraph(["Find x."]), Space(70), Paragraph(["End."])]).count("\f") == 3
 
 
 def test_the_same_page_gives_the_same_pdf():

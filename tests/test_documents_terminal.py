@@ -8,7 +8,7 @@ from documents_pages import RandomPage, by_hand, odd_charts, walkthroughs
 from rich.cells import cell_len
 
 from nnwalk.render import axes
-from nnwalk.render.blocks import Chart, Diagram, Num, Paragraph, Series, Space, Table
+from nnwalk.render.blocks import Chart, Diagram, Num, Paragraph, Power, Series, Space, Table
 from nnwalk.render.flow import width_of
 from nnwalk.render.formats import render
 from nnwalk.render.pictures import drawn
@@ -83,13 +83,19 @@ def test_a_line_is_broken_where_it_overflows_and_keeps_a_lone_peak():
     assert len(before) + len(after) < 1_000
 
 
+def value_of(label):
+    if isinstance(label, Power):
+        return float(label.base[0].digits) ** int(label.exponent[0].digits)
+    return float(f"{label.digits}e{label.power or 0}")
+
+
 def test_a_tick_stands_where_its_number_falls():
     draw = random.Random(0)
     for _ in range(300):
         log = draw.random() < 0.5
         values = [draw.uniform(0 if log else -1, 1) * 10 ** draw.randint(-30, 30) for _ in "abc"]
         axis = axes.axis(values, draw.randint(2, 6), log)
-        ticks = {place: float(f"{n.digits}e{n.power or 0}") for place, n in axis.ticks}
+        ticks = {place: value_of(label) for place, label in axis.ticks}
         assert ticks[0] <= min(values) and max(values) <= ticks[1]
         assert [axis.place(value) for value in ticks.values()] == pytest.approx(list(ticks))
 

@@ -8,12 +8,14 @@ from decimal import Decimal
 from itertools import groupby
 from typing import NamedTuple
 
-from nnwalk.render.blocks import Chart, Num, Series
+from nnwalk.render.blocks import Chart, Num, Power, Series
 
 Point = tuple[float, float]
 
 # No page shows more detail than this across a chart.
 _SLICES = 200
+# From 0.0001 to 100000, a number is written out.
+_PLAIN_POWERS = range(-4, 6)
 
 
 class Axis(NamedTuple):
@@ -24,14 +26,18 @@ class Axis(NamedTuple):
     log: bool
 
     @property
-    def ticks(self) -> list[tuple[float, Num]]:
+    def ticks(self) -> list[tuple[float, Num | Power]]:
         return [
             ((tick - self.first) / (self.last - self.first), self._label(tick * self.step))
             for tick in range(self.first, self.last + 1)
         ]
 
-    def _label(self, value: Decimal) -> Num:
-        return numeral(Decimal(1).scaleb(int(value)) if self.log else value)
+    def _label(self, value: Decimal) -> Num | Power:
+        if not self.log:
+            return numeral(value)
+        if all(int(end * self.step) in _PLAIN_POWERS for end in (self.first, self.last)):
+            return numeral(Decimal(1).scaleb(int(value)))
+        return Power([Num("10")], [Num(str(int(value)))])
 
     def place(self, value: float) -> float:
         steps = (math.log10(value) if self.log else value) / float(self.step)
@@ -46,7 +52,7 @@ class Axis(NamedTuple):
 def numeral(value: Decimal) -> Num:
     value = value.normalize() + 0
     power = value.adjusted()
-    if value and not -4 <= power <= 5:
+    if value and power not in _PLAIN_POWERS:
         return Num(f"{value.scaleb(-power).normalize():f}", power)
     return Num(f"{value:f}")
 

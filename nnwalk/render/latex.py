@@ -23,11 +23,12 @@ from nnwalk.render.blocks import (
 from nnwalk.render.latex_text import code_line, declarations, escaped, european
 from nnwalk.render.pictures import Drawing, Stroke, drawn
 from nnwalk.render.tex import OPERATORS, Tex
-from nnwalk.render.typeset import COLOURS
+from nnwalk.render.typeset import COLOURS, has_tall_math
 
 _ROOM = 42.0
 _TEX = Tex(OPERATORS, escaped, " \\\\ ", "@{}%s@{}")
 _LONGEST_UNBROKEN_TABLE = 8
+_KEEP = "\\nobreak"
 _PREAMBLE = r"""\documentclass[11pt,fleqn]{article}
 \usepackage[a4paper,hmargin=2cm,vmargin=2.3cm]{geometry}
 \usepackage[T1,OT1]{fontenc}
@@ -46,7 +47,8 @@ _PREAMBLE = r"""\documentclass[11pt,fleqn]{article}
 \newcommand{\stepnumber}[1]{{\fboxsep=2pt\fbox{#1}}\enspace}
 \newcommand{\eq}[1]{\par\mbox{\quad#1}\par}
 \newcommand{\note}[1]{\quad\textcolor{quiet}{\small#1}}
-\newcommand{\writingline}{\par\nobreak\vspace{7pt}\textcolor{black!45}{\dotfill}\par}
+\newcommand{\writingline}{\par\vspace{7pt}\textcolor{black!45}{\dotfill}\par}
+\newcommand{\tallrow}{\rule[-1.1em]{0pt}{2.8em}}
 \newcommand{\european}[1]{{\fontencoding{T1}\selectfont#1}}
 % A character that pdflatex has no font for is shown by its code.
 \newcommand{\codepoint}[1]{{\fboxsep=1pt\fbox{\normalfont\tiny\ttfamily U+#1}}\allowbreak}
@@ -108,7 +110,9 @@ def _block(block: Block) -> str:
             lines = (f"\\mbox{{}}{code_line(line)}\\par\n" for line in block.text.splitlines())
             return f"{{\\small\\ttfamily\\leftskip=1em \\smallskip\\parskip=0pt\n{''.join(lines)}}}"
         case Space():
-            return "\\writingline" * block.lines
+            # The first few lines stay with their question.
+            lines = (f"{_KEEP * (place < 7)}\\writingline" for place in range(block.lines))
+            return "".join(lines) + "\\medskip"
         case Chart() | Diagram():
             return _picture(drawn(block))
 
@@ -122,7 +126,8 @@ def _line(line: Line) -> str:
 
 def _table(table: Table, widths: list[float]) -> str:
     def row(cells: list[Prose], tone: Tone = "") -> str:
-        return " & ".join(_toned(_prose(cell), tone) for cell in cells) + " \\\\\n"
+        texts = (_toned("\\tallrow " * has_tall_math(c) + _prose(c), tone) for c in cells)
+        return " & ".join(texts) + " \\\\\n"
 
     columns = "".join(
         f">{{\\ragged{'left' if side == 'r' else 'right'}\\arraybackslash}}p{{{width:.2f}em}}"

@@ -19,6 +19,8 @@ _TEXT |= str.maketrans({"<": "\\textless{}", ">": "\\textgreater{}", "[": "{[}",
 _CODE = _PLAIN | _TYPED | str.maketrans({"'": "\\symbol{13}", " ": "\\ "})
 _MARKS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327"
 _ACCENTS = dict(zip(_MARKS, "`'^~=u.\"rHvdc", strict=True))
+# Only mathematics can put one accent over another, as in Nguyễn.
+_STACKED = {"\u0300": "grave", "\u0301": "acute", "\u0303": "tilde", "\u0304": "bar"}
 _BUILT_IN = frozenset("ßæÆœŒøØłŁı¡¿–—‘’“”\u00a0\u00ad")
 # These come from a second set of fonts, which TeX draws on first use.
 _EUROPEAN = frozenset("ąĄęĘįĮųŲđĐðÐþÞŋŊ«»„‚€£¥§©®°")
@@ -57,10 +59,7 @@ def _spelled(sign: str) -> str:
         return f"\\ensuremath{{{SYMBOLS[sign].strip()}}}"
     letter, *marks = list(unicodedata.normalize("NFD", sign))
     if marks and letter.isascii() and letter.isalpha():
-        base = f"\\{letter}" if letter in "ij" and marks[0] < "\u0310" else letter
-        if marks[0] in _ACCENTS:
-            base = f"\\{_ACCENTS[marks.pop(0)]}{{{base}}}"
-        return base + "".join(map(_spelled, marks))
+        return _accented(letter, marks)
     kind = unicodedata.decomposition(sign).partition(" ")[0]
     if kind.startswith("<"):
         plain = "".join(map(_spelled, unicodedata.normalize("NFKC", sign).replace("⁄", "/")))
@@ -68,3 +67,14 @@ def _spelled(sign: str) -> str:
             f"{{{plain}}}"
         )
     return f"\\codepoint{{{ord(sign):04X}}}"
+
+
+def _accented(letter: str, marks: list[str]) -> str:
+    above = [mark for mark in marks if mark < "\u0310"]
+    text = f"\\{letter}" if letter in "ij" and above else letter
+    for place, mark in enumerate([*above, *(mark for mark in marks if mark not in above)]):
+        if place and mark in _STACKED:
+            text = f"\\ensuremath{{\\{_STACKED[mark]}{{\\text{{{text}}}}}}}"
+        else:
+            text = f"\\{_ACCENTS[mark]}{{{text}}}" if mark in _ACCENTS else text + _spelled(mark)
+    return text

@@ -54,8 +54,10 @@
   ..cells.pos().map(cell), table.hline(stroke: 0.9pt),
 ))
 #let code(words) = block(width: 100%, fill: luma(244), inset: 0.7em, radius: 3pt, raw(words))
-#let room(count) = block(breakable: false, above: 0pt, below: 1.4em, for _ in range(count) {
-  block(width: 100%, height: 2.2em, spacing: 0pt, stroke: (bottom: (
+#let room(count) = block(above: 0pt, below: 1.4em, for line in range(count) {
+  // The first few lines stay with their question.
+  let sticky = line < calc.min(count - 1, 6)
+  block(width: 100%, height: 2.2em, spacing: 0pt, breakable: false, sticky: sticky, stroke: (bottom: (
     paint: quiet, thickness: 0.5pt, dash: "dotted",
   )))
 })

@@ -44,6 +44,7 @@ from nnwalk.render.typeset import (
     COLOURS,
     INDENT,
     JOIN,
+    has_tall_math,
     is_spaced,
     is_tall,
     scientific,
@@ -80,7 +81,7 @@ def typst_source(page: Page) -> str:
     # A question stays on the page that has the room for its answer.
     body = (
         f"#block(sticky: true, {_block(block)})"
-        if isinstance(after, Space)
+        if isinstance(after, Space) and not isinstance(block, Table)
         else f"#{_block(block)}"
         for block, after in zip(blocks, [*blocks[1:], None], strict=False)
     )
@@ -207,8 +208,8 @@ def _line(line: Line) -> str:
 
 def _table(table: Table, widths: list[float]) -> str:
     sizes = "".join(f"{width:.2f}em, " for width in widths)
-    parts = (part for row in (table.header, *table.rows) for cell in row for part in cell)
-    level = "horizon" if any(isinstance(part, list) and is_tall(part) for part in parts) else "top"
+    is_uneven = any(has_tall_math(cell) for row in (table.header, *table.rows) for cell in row)
+    level = "horizon" if is_uneven else "top"
     sides = "".join(f"{'right' if side == 'r' else 'left'} + {level}, " for side in table.align)
     header = "".join(f"{_prose(cell)}, " for cell in table.header)
     cells = "".join(

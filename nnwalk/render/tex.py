@@ -72,7 +72,9 @@ class Tex(NamedTuple):
                 return self._matrix(node)
 
     def _matrix(self, matrix: Matrix) -> str:
-        rows = self.row_end.join(" & ".join(map(self._row, row)) for row in matrix.rows)
+        # TeX lets the fractions of one row touch those of the next.
+        strut = "\\vphantom{\\Big(}" * any(is_tall(cell) for row in matrix.rows for cell in row)
+        rows = self.row_end.join(" & ".join(map(self._row, row)) + strut for row in matrix.rows)
         sides = self.columns % ("r" * len(matrix.rows[0]))
         grid = f"\\left(\\begin{{array}}{{{sides}}}{rows}\\end{{array}}\\right)"
         if len(matrix.rows) == 1:

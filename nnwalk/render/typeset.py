@@ -47,12 +47,13 @@ _OPERATORS |= dict.fromkeys("←→", 1.6) | dict.fromkeys("()[]|/", 0.5)
 _LETTERS = dict.fromkeys("abcdeghknopquvxyz0123456789", 0.53) | dict.fromkeys("mw%&@#+=<>", 0.84)
 _LETTERS |= dict.fromkeys(" .,:;!'ijl[]", 0.33) | dict.fromkeys("frst()-", 0.4)
 _LETTERS |= dict.fromkeys("ABCDEFGHIJKLNOPQRSTUVXYZ", 0.78)
+# LaTeX prints the code of these, in a box.
+_BOXED = re.compile(r"[\u0400-\u1cff\u2800-\U0010ffff]")
 
 
 @lru_cache(maxsize=4096)
 def text_size(text: str) -> float:
-    # From Cyrillic on, LaTeX may have to print a letter's code in its place.
-    return sum(_LETTERS.get(c) or (2.9 if c >= "Ѐ" and c.isalpha() else 1.05) for c in text)
+    return sum(_LETTERS.get(sign) or (2.9 if _BOXED.match(sign) else 1.05) for sign in text)
 
 
 def size(math: Math) -> float:
@@ -104,6 +105,10 @@ def is_tall(math: Math) -> bool:
         if isinstance(node, (Group, Power)) and is_tall(node[0]):
             return True
     return False
+
+
+def has_tall_math(prose: Prose) -> bool:
+    return any(isinstance(part, list) and is_tall(part) for part in prose)
 
 
 def scripts(symbol: Sym) -> tuple[Math, Math]:
