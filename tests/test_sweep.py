@@ -61,8 +61,10 @@ def test_a_sleeping_neurons_weight_leaves_the_loss_flat():
     assert "the loss is flat" in str(result)
 
 
+@pytest.mark.parametrize("stack_size", [1, 100])
 @pytest.mark.parametrize("seed", range(60))
-def test_each_point_is_a_walk_with_that_value_set(seed):
+def test_each_point_is_a_walk_with_that_value_set(seed, stack_size, monkeypatch):
+    monkeypatch.setattr("nnwalk.compute.sweep.STACK_SIZE", stack_size)
     keys = random_spec(seed) | ({"l2": 0.1, "l1": 0.2} if seed % 4 == 0 else {})
     last = len(keys["layers"])
     names = ["W1[1,1]", f"W{last}[{'2,1' if keys['layout'] == 'xW' else '1,2'}]"]

@@ -59,6 +59,11 @@ def test_scaled_inputs_keep_the_guess_and_allow_a_larger_step():
     assert run["diagnosis"] == ["converging"]
 
 
+def test_a_network_saved_after_scaling_says_what_its_inputs_are(cli):
+    cli("train", "salary", "--lr", "5e-4", "--scale-inputs", "100,10", "--save", "scaled.yaml")
+    assert "Input (age/100, experience/10): a⁽⁰⁾ = (0.3, 1)" in cli("forward", "scaled.yaml").out
+
+
 def test_scaling_reaches_the_held_out_samples():
     plain, scaled = (run_of(nnwalk.bundled("circle"), 1, scale_inputs=s) for s in (None, 7))
     assert scaled["held_out"]["losses"][0] == pytest.approx(plain["held_out"]["losses"][0])

@@ -15,7 +15,26 @@ if TYPE_CHECKING:
 
 OptionalSpec = Annotated[
     str | None,
-    Argument(metavar="[SPEC]", help="A YAML file, a bundled name such as hat, or - for stdin."),
+    Argument(metavar="SPEC", help="A YAML file, a bundled name such as hat, or - for stdin."),
+]
+Through = Annotated[
+    str | None, text_option("--through", "POINTS", "Build this shape: '1,0 2,3 5,0'.")
+]
+Tent = Annotated[int | None, text_option("--tent", "K", "Build a tent, folded K times.")]
+Fit = Annotated[
+    str | None, text_option("--fit", "CURVE", "Build a fit to sine, step, hill or parabola.")
+]
+Neurons = Annotated[int | None, text_option("--neurons", "N", "Neurons in the fit (default 8).")]
+Start = Annotated[str | None, text_option("--from", "X", "Where the interval starts.")]
+End = Annotated[str | None, text_option("--to", "X", "Where it ends.")]
+Depth = Annotated[
+    int | None, text_option("--depth", "N", "Bound a chain of N one-neuron layers instead.")
+]
+ChainActivation = Annotated[
+    str | None, text_option("--activation", "NAME", "The chain's bend (default sigmoid).")
+]
+Weight = Annotated[
+    str | None, text_option("--weight", "W", "The chain's largest weight (default 1).")
 ]
 Save = Annotated[str | None, text_option("--save", "FILE", "Write the network here, as a spec.")]
 
@@ -32,7 +51,7 @@ def show_and_save(result: "Result", output: Output, network: "Spec", path: str |
         note(f"Saved the network as {path}.")
 
 
-def _loaded(name: str | None, changes: Changes, given: list[str] | None = None) -> "Spec | None":
+def loaded(name: str | None, changes: Changes, given: list[str] | None = None) -> "Spec | None":
     if name is None and (any(changes) or given):
         raise InputError("--input, --target, --class, --set and --given change a SPEC. Name one.")
     return None if name is None else changes.load(name, given)
@@ -69,18 +88,12 @@ def folds(
     changes: Changes,
     output: Output,
     spec: OptionalSpec = None,
-    through: Annotated[
-        str | None, text_option("--through", "POINTS", "Build this shape: '1,0 2,3 5,0'.")
-    ] = None,
-    tent: Annotated[int | None, text_option("--tent", "K", "Build a tent, folded K times.")] = None,
-    fit: Annotated[
-        str | None, text_option("--fit", "CURVE", "Build a fit to sine, step, hill or parabola.")
-    ] = None,
-    neurons: Annotated[
-        int | None, text_option("--neurons", "N", "Neurons in the fit (default 8).")
-    ] = None,
-    start: Annotated[str | None, text_option("--from", "X", "Where the interval starts.")] = None,
-    end: Annotated[str | None, text_option("--to", "X", "Where it ends.")] = None,
+    through: Through = None,
+    tent: Tent = None,
+    fit: Fit = None,
+    neurons: Neurons = None,
+    start: Start = None,
+    end: End = None,
     save: Save = None,
 ) -> None:
     """Find a network's creases and pieces, or build one for a shape.
@@ -91,7 +104,7 @@ def folds(
       nnwalk folds --through '1,0 2,3 5,0' --save shape.yaml
     """
     result = nnwalk.folds(
-        _loaded(spec, changes),
+        loaded(spec, changes),
         through=through,
         tent=tent,
         fit=fit,
@@ -106,15 +119,9 @@ def blame(
     changes: Changes,
     output: Output,
     spec: OptionalSpec = None,
-    depth: Annotated[
-        int | None, text_option("--depth", "N", "Bound a chain of N one-neuron layers instead.")
-    ] = None,
-    activation: Annotated[
-        str | None, text_option("--activation", "NAME", "The chain's bend (default sigmoid).")
-    ] = None,
-    weight: Annotated[
-        str | None, text_option("--weight", "W", "The chain's largest weight (default 1).")
-    ] = None,
+    depth: Depth = None,
+    activation: ChainActivation = None,
+    weight: Weight = None,
     given: Given = None,
 ) -> None:
     """See whether the blame fades, explodes or dies.
@@ -124,5 +131,5 @@ def blame(
       nnwalk blame vanishing-sigmoid.yaml
       nnwalk blame --depth 6 --activation sigmoid --weight 2
     """
-    loaded = _loaded(spec, changes, given)
-    show(nnwalk.blame(loaded, depth=depth, activation=activation, weight=weight), output)
+    network = loaded(spec, changes, given)
+    show(nnwalk.blame(network, depth=depth, activation=activation, weight=weight), output)

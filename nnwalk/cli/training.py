@@ -12,6 +12,23 @@ from nnwalk.cli.options import Changes, Output, SpecName, text_option
 from nnwalk.cli.output import chosen_format, show
 from nnwalk.errors import InputError
 
+Steps = Annotated[int, Option("--steps", metavar="N", help="How many updates.")]
+Rates = Annotated[
+    list[str] | None, text_option("--lr", "ETA", "A learning rate. Repeat it to compare runs.")
+]
+Only = Annotated[
+    list[str] | None, text_option("--only", "PARAM", "Move only this: 'W1[1,1]', or all of W1.")
+]
+Params = Annotated[
+    list[str] | None, text_option("--param", "ENTRY", "What moves. Give two for a grid.")
+]
+Starts = Annotated[
+    list[str] | None, text_option("--from", "X", "Where it starts: once, or for each --param.")
+]
+Ends = Annotated[list[str] | None, text_option("--to", "X", "Where it ends.")]
+Points = Annotated[
+    list[int] | None, text_option("--points", "N", "How many values it takes (default 51).")
+]
 Scales = Annotated[
     str | None,
     text_option("--scale-inputs", "N,N", "Divide the inputs, and multiply W1 to match: 100,10."),
@@ -42,13 +59,9 @@ def train(
     spec: SpecName,
     changes: Changes,
     output: Output,
-    steps: Annotated[int, Option("--steps", metavar="N", help="How many updates.")] = 100,
-    lr: Annotated[
-        list[str] | None, text_option("--lr", "ETA", "A learning rate. Repeat it to compare runs.")
-    ] = None,
-    only: Annotated[
-        list[str] | None, text_option("--only", "PARAM", "Move only this: 'W1[1,1]', or all of W1.")
-    ] = None,
+    steps: Steps = 100,
+    lr: Rates = None,
+    only: Only = None,
     scale_inputs: Scales = None,
     save: Annotated[
         str | None, text_option("--save", "FILE", "Write the trained spec here.")
@@ -77,16 +90,10 @@ def sweep(
     spec: SpecName,
     changes: Changes,
     output: Output,
-    param: Annotated[
-        list[str] | None, text_option("--param", "ENTRY", "What moves. Give two for a grid.")
-    ] = None,
-    start: Annotated[
-        list[str] | None, text_option("--from", "X", "Where it starts: once, or for each --param.")
-    ] = None,
-    end: Annotated[list[str] | None, text_option("--to", "X", "Where it ends.")] = None,
-    points: Annotated[
-        list[int] | None, text_option("--points", "N", "How many values it takes (default 51).")
-    ] = None,
+    param: Params = None,
+    start: Starts = None,
+    end: Ends = None,
+    points: Points = None,
     steps: Annotated[
         int, Option("--steps", metavar="N", help="Also descend for N steps, moving only these.")
     ] = 0,

@@ -12,6 +12,7 @@ from nnwalk.compute.gradcheck import STACK_SIZE
 from nnwalk.compute.network import Spec
 from nnwalk.compute.primitives import Array, as_floats
 from nnwalk.compute.runs import Place
+from nnwalk.compute.tape import Tape
 from nnwalk.compute.training import needed, over_all_data
 from nnwalk.compute.walk import run, starting_values, steps_for
 
@@ -56,20 +57,28 @@ class _Surveyor:
             else:
                 run([step], self.values)
         widest = max(spec.parameter_count, max(spec.widths) * spec.sample_count)
-        self.per_stack = max(1, STACK_SIZE // widest)
+        self.per_stack = STACK_SIZE // widest
+        self.tape = None
+        if self.per_stack < 2:
+            # Too large to stack, so each point reuses one set of arrays.
+            self.values |= {name: self.values[name].copy() for name in self.stacked}
+            self.tape = Tape(self.steps, self.values)
 
     def at(self, points: Array) -> Array:
         """For each row of values, the loss and then each entry's gradient."""
-        starts = range(0, len(points), self.per_stack)
-        return np.concatenate([self._stack(points[i : i + self.per_stack]) for i in starts])
+        count = max(1, self.per_stack)
+        return np.vstack([self._stack(points[i : i + count]) for i in range(0, len(points), count)])
 
     def _stack(self, points: Array) -> Array:
         values = dict(self.values)
-        for name in self.stacked:
+        for name in () if self.tape else self.stacked:
             values[name] = np.repeat(values[name][None], len(points), axis=0)
         for (name, at), column in zip(self.places, points.T, strict=True):
-            values[name][(..., *at)] = column
-        run(self.steps, values)
+            values[name][(..., *at)] = column[0] if self.tape else column
+        if self.tape:
+            self.tape.play()
+        else:
+            run(self.steps, values)
         gradients = (values[f"d{name}"][(..., *at)] for name, at in self.places)
         return np.stack(np.broadcast_arrays(values["L"][..., 0, 0], *gradients), axis=-1)
 

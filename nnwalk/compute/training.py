@@ -149,10 +149,14 @@ def with_scaled_inputs(spec: Spec, divisors: Array) -> Spec:
     def typed_like(array: Array) -> Array:
         return divisors if array.dtype.hasobject else as_floats(divisors)
 
+    # The labels say so too, or a saved network would seem to take the raw inputs.
+    labelled = zip(spec.features, divisors, strict=False)
+    features = tuple(name if d == 1 else f"{name}/{float(d):.15g}" for name, d in labelled)
     W1, inputs = spec.parameters["W1"], spec.inputs
     return replace(
         spec,
         inputs=inputs / typed_like(inputs)[:, None],
         parameters=spec.parameters | {"W1": W1 * typed_like(W1)},
+        features=features,
         data=spec.data and spec.data.divided(divisors),
     )

@@ -142,7 +142,7 @@ def _sleepers(narrator: Narrator, measured: Measured) -> Iterator[Block]:
     if any(layer.dead for layer in hinged):
         text = "Rule A gives a sleeping neuron no blame at all. "
         if count > 1:
-            yield narrator.say(text + "So the loss never moves a dead neuron's weights or bias.")
+            yield narrator.say(text + "So a dead neuron's weights and bias have gradients of 0.")
         else:
             yield narrator.say(text + "It is dead only if it sleeps on every input: try a batch.")
 
@@ -155,7 +155,7 @@ def _verdict(narrator: Narrator, measured: Measured) -> Block:
             widths = measured.spec.widths
             worst = max(measured.dying, key=lambda layer: len(layer.dead) / widths[layer.number])
             dead, width = len(worst.dead), widths[worst.number]
-            text = f"{dead:,} of the {width:,} neurons of layer {worst.number} can never learn."
+            text = f"{dead:,} of the {width:,} neurons of layer {worst.number} get no blame at all."
             if dead == width:
                 text = (
                     f"All of layer {worst.number} is asleep, so no blame gets into it or past it."
