@@ -1,5 +1,6 @@
 """The playground's command."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -27,11 +28,17 @@ def play(
     """
     if spec == "-":
         raise InputError("play reads its keys from standard input, so give the spec as a file.")
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    # Textual draws on standard error.
+    is_terminal = all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+    if not is_terminal or os.environ.get("TERM") == "dumb":
         raise InputError(
             "play is a full-screen app, and needs a terminal. "
             "In a script or a pipe, use `nnwalk step` or `nnwalk train`."
         )
+    if not sys.stderr.encoding.lower().startswith("utf"):
+        raise InputError("play draws in Unicode. Set a UTF-8 locale, such as LC_ALL=C.UTF-8.")
+    # The matrices are small. On a busy machine, waiting for a second thread holds up the keys.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     needs("textual", "play")
     from nnwalk.cli.main import BUG
     from nnwalk.playground.app import PlaygroundApp

@@ -74,6 +74,10 @@ def window(count: int, room: int, around: int) -> range:
     return range(first, first + room)
 
 
+def _is_dots(mark: str) -> bool:
+    return "⠀" <= mark <= "⣿"
+
+
 class Canvas:
     def __init__(self, width: int, height: int) -> None:
         self.width, self.height = width, height
@@ -100,6 +104,11 @@ class Canvas:
             x += size
         return x
 
+    def is_clear(self, x: int, y: int, width: int) -> bool:
+        """Whether a label fits here, touching nothing but lines of dots."""
+        around = self.marks[y, max(x - 1, 0) : x + width + 1]
+        return 0 <= x <= self.width - width and all(m == " " or _is_dots(m) for m in around)
+
     def write_all(self, x: int, y: int, spans: Spans) -> None:
         """Spans with a gap between them, as far as they fit."""
         gap = 1 + (x + sum(width_of(text) + 2 for text, _ in spans) - 2 <= self.width)
@@ -121,7 +130,7 @@ class Canvas:
             cells[place] = cells.get(place, 0) | bit
         for (x, y), bit in cells.items():
             old = self.marks[y, x]
-            self.marks[y, x] = chr((ord(old) if "⠀" <= old <= "⣿" else 0x2800) | bit)
+            self.marks[y, x] = chr((ord(old) if _is_dots(old) else 0x2800) | bit)
             self.styles[y, x] = style
         if target is not None:
             self.targets |= dict.fromkeys(cells, target)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import product
+
 import numpy as np
 
 from nnwalk.compute.names import output_of
@@ -51,6 +53,7 @@ class _Graph:
             for layer in self.layers
         }
         self.is_thinned = self.shows_blame = False
+        self.lit: list[Wire] = []
 
     def _places(self, count: int, around: int) -> dict[int, int]:
         """Each shown neuron's line. A layer too tall to show keeps a line for `+3` more."""
@@ -89,8 +92,7 @@ class _Graph:
             if weight or wire in lit:
                 style = f"bold {colour}" if wire in lit else _UNLIT[colour]
                 self.canvas.dots(xs, ys, style, wire)
-        for wire in lit:
-            self._label(wire)
+        self.lit += lit
 
     def _ends(self, wire: Wire) -> tuple[tuple[int, int], tuple[int, int]]:
         before, after = wire.layer - 1, wire.layer
@@ -99,23 +101,27 @@ class _Graph:
             (self.xs[after], self.ys[after][wire.row]),
         )
 
-    def _label(self, wire: Wire) -> None:
+    def label(self, wire: Wire) -> None:
         """The weight, or only its sign, towards the end where the lit wires are apart."""
         weight = self.values[f"W{wire.layer}"][wire[1:]]
-        text = "+" if weight > 0 else "−" if weight < 0 else "0"
-        if self.pitch >= _ROOM_FOR_WEIGHTS:
-            text = "+" * bool(weight > 0) + compact(weight)
-        (x0, y0), (x1, y1) = self._ends(wire)
-        share = 0.4 if self.focus and self.focus.layer == wire.layer else 0.6
-        x, y = round(x0 + (x1 - x0) * share), round(y0 + (y1 - y0) * share)
+        sign = "+" if weight > 0 else "−" if weight < 0 else "0"
+        texts = [sign.strip("−0") + compact(weight)] * (self.pitch >= _ROOM_FOR_WEIGHTS) + [sign]
         style = f"{MARKED if wire == self.focus else 'bold'} {POSITIVE if weight > 0 else NEGATIVE}"
-        self.canvas.write(x - len(text) // 2, y, text, style, wire)
+        ends = self._ends(wire)
+        (x0, y0), (x1, y1) = ends if self.focus and self.focus.layer == wire.layer else ends[::-1]
+        for text, share in product(texts, (0.4, 0.5, 0.3, 0.6)):
+            x, y = round(x0 + (x1 - x0) * share) - len(text) // 2, round(y0 + (y1 - y0) * share)
+            if self.canvas.is_clear(x, y, len(text)):
+                self.canvas.write(x, y, text, style, wire)
+                return
 
-    def _centred(self, layer: int, y: int, text: str, style: str, neuron: Neuron | None) -> None:
-        x = self.xs[layer] - (width_of(text) - 1) // 2
-        self.canvas.write(
-            max(min(x, self.canvas.width - width_of(text)), 0), y, text, style, neuron
-        )
+    def _centred(self, layer: int, y: int, text: str, style: str, neuron: Neuron | None) -> bool:
+        """Whether there was room. Writing over a neighbour could take away its minus sign."""
+        width = width_of(text)
+        x = max(min(self.xs[layer] - (width - 1) // 2, self.canvas.width - width), 0)
+        if is_clear := self.canvas.is_clear(x, y, width):
+            self.canvas.write(x, y, text, style, neuron)
+        return is_clear
 
     def neurons(self, layer: int) -> None:
         model, places = self.model, self.ys[layer]
@@ -126,9 +132,10 @@ class _Graph:
         for row, y in places.items():
             neuron = Neuron(layer, row)
             mark, style = self._state(neuron, name)
-            if is_numbered and mark != WAITING:
-                mark += self._number(name, row)
-            self._centred(layer, y, mark, f"{style} {MARKED * (neuron == self.focus)}", neuron)
+            style += f" {MARKED}" * (neuron == self.focus)
+            value = self._number(name, row) if is_numbered and mark != WAITING else ""
+            if not self._centred(layer, y, mark + value, style, neuron):
+                self.canvas.write(self.xs[layer], y, mark, style, neuron)
             has_blame = is_numbered and has_lines_between and model.knows(f"dz{layer}", row)
             if has_blame and (blame := self._number(f"dz{layer}", row)):
                 self._centred(layer, y + 1, BLAME + blame, STYLES["backward"], neuron)
@@ -137,9 +144,13 @@ class _Graph:
                 label = shortened(model.spec.features[row], self.pitch - 1)
                 self._centred(layer, y + 1, label, "dim", neuron)
         if hidden := model.spec.widths[layer] - len(places):
-            self._centred(layer, self.rows - 1, f"+{hidden}", "dim", None)
+            self._centred(
+                layer, self.rows - 1, f"⋮{hidden} more" if self.pitch > 9 else "⋮", "dim", None
+            )
         caption = model.spec.layer(layer).activation.symbol or "none" if layer else "input"
-        self._centred(layer, self.rows, shortened(caption, self.pitch - 1), "dim", None)
+        for room in (self.pitch - 1, self.pitch - 3):
+            if self._centred(layer, self.rows, shortened(caption, room), "dim", None):
+                break
 
     def _number(self, name: str, row: int) -> str:
         text = compact(self.values[name][row, self.model.sample], longest=min(self.pitch // 2, 6))
@@ -171,6 +182,8 @@ def graph(model: Playground, width: int, height: int) -> Picture:
         drawing.wires(layer)
     for layer in drawing.layers:
         drawing.neurons(layer)
+    for wire in drawing.lit:
+        drawing.label(wire)
     drawing.legend()
     notes = [f"sample {model.seen.samples[model.sample] + 1}"] * model.spec.is_batch
     if len(drawing.layers) <= model.spec.depth:

@@ -61,12 +61,13 @@ def _lines(board: Board, model: Playground, part: Neuron | Wire) -> Iterator[Lin
         step = board.walk.step(name)
         # Working would change too fast to read while the network trains.
         is_worked = not model.is_training and (isinstance(part, Neuron) or label == "gradient")
+        count = board.spec.samples_per_update
+        note = f"over {count:,} samples" * (label == "gradient" and count > 1)
+        tone = TONES[step.phase] if step else ""
         if step and is_worked:
-            yield Line([label], [entry(board, step, index)], tone=TONES[step.phase])
+            yield Line([label], [entry(board, step, index)], note, tone)
         elif name in board.values:
-            yield Line(
-                [label], [stated(board, name, index)], tone=TONES[step.phase] if step else ""
-            )
+            yield Line([label], [stated(board, name, index)], note, tone)
         elif label == "slope" and "L" in board.values:
             yield Line([label], [[Word(_missing_slope(board, part.layer))]], tone="quiet")
 
@@ -92,7 +93,8 @@ def _check(board: Board, part: Neuron | Wire) -> Page:
     verdict, tone = _VERDICTS[row["status"]]
     nudged = math.inf if row["central"] is None else float(row["central"])
     backprop = number(board.values[f"d{name}"][index], board.style).cell
-    summary: Prose = [board.symbol(f"d{name}", index), ": nudge "]
+    over = " over the batch" * (board.spec.samples_per_update > 1)
+    summary: Prose = [board.symbol(f"d{name}", index), f"{over}: nudge "]
     summary += [["≈", *number(nudged, board.style).math], ", backprop ", backprop, f" {verdict}"]
     working = [block for block in checked.page(board.style) if isinstance(block, Working)]
     return [Paragraph(summary, tone), *working]
@@ -101,6 +103,8 @@ def _check(board: Board, part: Neuron | Wire) -> Page:
 def inspection(model: Playground, part: Neuron | Wire) -> Page:
     board = Board(model.seen, Style())
     page: Page = [Working(list(_lines(board, model, part)))]
-    if part.layer and "L" in board.values:
-        page += _check(board, part)[: 1 if model.is_training else None]
-    return page
+    if not part.layer or "L" not in board.values:
+        return page
+    if model.is_training:
+        return [*page, Paragraph(["Press t to pause, for the working and its check."], "quiet")]
+    return page + _check(board, part)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from nnwalk.compute.names import parts
 from nnwalk.compute.steps import Step
 from nnwalk.explain import backward, forward, update
-from nnwalk.explain.board import MOST_LINES, MOST_TERMS, TONES, Board, Index
+from nnwalk.explain.board import MOST_TERMS, TONES, Board, Index
 from nnwalk.explain.figures import MOST_ENTRIES, Style, number
 from nnwalk.explain.pages import flattened
 from nnwalk.playground.model import Playground
@@ -16,7 +16,10 @@ from nnwalk.playground.snapshot import Snapshot
 from nnwalk.playground.stops import Neuron, Stop
 from nnwalk.render.blocks import Block, Equation, Heading, Math, Page
 
-_SUMS = ("mix", "da", "dW", "db", "total", "penalty")
+# The longest sums that are written out: over wires, and over samples or all the weights.
+_MOST_WIRES = 100
+_LONGEST = {"mix": _MOST_WIRES, "da": _MOST_WIRES}
+_LONGEST |= dict.fromkeys(("dW", "db", "total", "penalty"), MOST_ENTRIES)
 # Above this many parameters, the update gives its results without the working.
 _MOST_UPDATES_WORKED = 60
 
@@ -34,7 +37,7 @@ def entry(board: Board, step: Step, index: Index) -> Math:
         return stated(board, step.name, index)
     if step.kind == "db" and not board.spec.is_batch:
         return [*board.symbol(step.name, index), "=", *stated(board, step.scope["dz"], index)]
-    return board.chain(step, index, MOST_LINES if step.kind in _SUMS else MOST_TERMS)
+    return board.chain(step, index, _LONGEST.get(step.kind, MOST_TERMS))
 
 
 def stated(board: Board, name: str, index: Index) -> Math:
@@ -65,6 +68,9 @@ def _remark(board: Board, step: Step, neuron: Neuron | None, sample: int) -> str
         return f"$L$ is a mean, so each sample's blame is divided by $n = {count}$."
     if neuron is None:
         return ""
+    wires = board.spec.widths[step.layer - (step.kind == "mix")]
+    if step.kind in ("mix", "da") and wires > _MOST_WIRES:
+        return f"That is a sum over {wires:,} wires, too long to write out."
     if step.kind == "slope" and board.values[step.scope["z"]][neuron.row, sample] == 0:
         is_kink = board.spec.layer(step.layer).activation.has_kink
         return "$z$ is exactly 0, a kink: by convention we take the slope on its left." * is_kink

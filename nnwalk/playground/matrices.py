@@ -116,16 +116,19 @@ def _band(model: Playground, layer: int, width: int, height: int) -> list[list[G
     forward, backward = (
         [name for name in names if name in model.seen.values] for names in (forward, backward)
     )
-    if not backward:
-        return [_shelf(model, forward, layer, width, height)]
-    if height < 8:
+    if height < 8:  # Too low for two shelves.
         return [_shelf(model, forward + backward, layer, width, height)]
-    first, second = (
-        _shelf(model, names, layer, width, height // 2) for names in (forward, backward)
-    )
-    if sum(grid.width + 1 for grid in first + second) <= width:
-        return [first + second]
-    return [first, second]
+    groups = [names for names in (forward, backward) if names]
+    shelves = [_shelf(model, names, layer, width, height // len(groups)) for names in groups]
+    if sum(grid.width + 1 for shelf in shelves for grid in shelf) <= width:
+        return [[grid for shelf in shelves for grid in shelf]]
+    band, spare = [], height - _height(shelves)
+    for names, shelf in zip(groups, shelves, strict=True):
+        band.append(shelf)
+        if _height([shelf]) <= spare and (left_over := names[len(shelf) :]):
+            band.append(_shelf(model, left_over, layer, width, _height([shelf])))
+            spare -= _height(band[-1:])
+    return band
 
 
 def _height(shelves: list[list[Grid]]) -> int:

@@ -21,7 +21,7 @@ from nnwalk.render.blocks import Tone
 
 DEFAULT_RATE = "0.01"
 # Training starts slowly enough to watch: a frame adds this share of the updates so far.
-_SPEED_UP = 1 / 25
+_SPEED_UP = 1 / 10
 _MOST_UPDATES_PER_FRAME = 100
 _SECONDS_PER_FRAME = 0.015
 _MOST_CURVE_POINTS = 1_000

@@ -184,7 +184,8 @@ def _status_bar(model: Playground, width: int) -> Spans:
     if survey.accuracy is not None:
         facts.append(f"{guide.percent(survey.accuracy)} right")
     state = " ▶ training " if model.is_training else " paused " if model.updates else ""
-    right = shortened(" · ".join(facts) + " ", width)
+    while width_of(right := " · ".join(facts) + " ") > width:
+        del facts[0]
     state = state if width_of(right + state) <= width else ""
     room = width - width_of(right + state)
     name, shape = spec.title or "nnwalk", "-".join(map(str, spec.widths))
@@ -218,6 +219,7 @@ def _key_bar(model: Playground, view: View, width: int) -> Picture:
     if view.is_changing:
         keys = [(0, "↑↓", "choose", "arrow(0, 1)"), (0, "←→", "change", "arrow(1, 0)")]
         keys += [(0, "c", "done", "change"), train, (1, "r", "reset", "reset")]
+        keys.append((1, "s", "save", "save"))
     keys += [(0, "?", "help", "help"), (0, "q", "quit", "quit")]
     while sum(len(key + word) + 3 for _, key, word, _ in keys) - 2 > width:
         keys.remove(max(reversed(keys), key=lambda each: each[0]))

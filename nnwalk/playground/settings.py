@@ -165,7 +165,7 @@ def _data_dials(setup: Setup) -> Iterator[Dial]:
     named = {_features(data["set"], name): name for name in reversed(_FEATURES)}
     yield Dial(
         "inputs",
-        "What the network is told of each point.",
+        "The point x, and features of it.",
         data["features"],
         list(reversed(named)),
         lambda features: setup.with_recipe(with_data(features=features)),

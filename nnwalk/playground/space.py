@@ -42,14 +42,14 @@ _SHADES = (
     (" ", ""),
     ("·", " on #16233a"),
     (":", " on #1c3254"),
-    ("-", " on #234170"),
-    ("=", " on #2b518d"),
+    ("+", " on #234170"),
+    ("#", " on #2b518d"),
 )
 _EDGE = "bold #ffffff"
 _CELLS_PER_SAMPLE = 4
 _LINES_FOR_AXES = 14
 # A costly network is asked at fewer points, so that a frame stays quick.
-_MOST_WORK = 10**7
+_MOST_WORK = 5 * 10**6
 
 
 class _Space:
