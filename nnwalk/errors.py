@@ -27,4 +27,4 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     spelling = {choice.lower(): choice for choice in choices}
     if near := get_close_matches(word[:100].lower(), spelling, n=1):
         return f"Did you mean '{spelling[near[0]]}'?"
-    return f"Choose from: {clipped(', '.join(spelling.values()), 400)}."
+    return f"Choose from: {clipped(', '.join(spelling.values()), 200)}."

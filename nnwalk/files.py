@@ -8,6 +8,7 @@ from typing import BinaryIO
 from nnwalk.errors import InputError, Source
 
 MEGABYTE = 2**20
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251"]
 
 
 def read_stream(stream: BinaryIO, name: str, limit: int, source: Source) -> bytes:
@@ -26,19 +27,16 @@ def read_bytes(path: str | Path, limit: int, source: Source) -> bytes:
 
 
 def decode(data: bytes, name: str, source: Source) -> str:
-    """The text of a typed file: UTF-8, UTF-16 or Windows-1252."""
+    """The text of a typed file: UTF-8, UTF-16 or a Windows code page."""
     from charset_normalizer import from_bytes
 
-    # Mathematics looks like noise to the library, so no reading is refused for its symbols.
-    match = from_bytes(
-        data,
-        cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252"],
-        threshold=10.0,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None:
+    # Mathematics looks like noise to the library, so no reading is refused for its symbols,
+    # and its ranking, which takes a lone − for three Windows letters, must not outvote UTF-8.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10.0, preemptive_behaviour=False)
+    best = max(readings, key=lambda it: it.encoding == "utf_8" and b"\0" not in data, default=None)
+    if best is None:
         raise InputError(f"{name}: this is not a text file. Save it as UTF-8 text.", source)
-    return str(match)
+    return str(best)
 
 
 def write_whole(path: str | Path, content: str | bytes) -> None:

@@ -25,8 +25,9 @@ class Unreadable(ValueError):
     """The cause, as the end of a sentence. The caller adds the file, line and key."""
 
 
-_SPELLINGS = str.maketrans("−–—‐‑⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹⁄(){}", "------+0123456789/[][]", "\"'“”‘’≈")
-_TIMES_TEN = re.compile(r"(?:(?<=[\d.]) *[×x*·] *|(?<![\d.])())10(?:\^|\*\*|(?=[⁻⁺⁰¹²³⁴-⁹]))")
+_SPELLINGS = str.maketrans("−–—‐‑⁄(){}", "-----/[][]", "\"'“”‘’≈")
+_LOWERED = str.maketrans("⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹", "-+0123456789")
+_TIMES_TEN = re.compile(r"(?:(?<=[\d.]) *[×x*·] *|(?<![\d.])())10(?:\^|\*\*|([⁻⁺⁰¹²³⁴-⁹]+))")
 _LOOSE_SIGN = re.compile(r"(^|[\[,;]) *([-+]) +(?=[\d.])")
 _TRANSPOSED = re.compile(r"(?<=\]) *(?:\^? ?T|ᵀ|\.T)$")
 _DECIMAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE]([-+]?[0-9]+))?"
@@ -36,9 +37,13 @@ _PARTS = re.compile(r"([\[\]])")
 _ROW_BREAK = re.compile(r";|(?<=[^\s,])[ \r]*\n\s*(?=[^\s,])")
 
 
+def _as_exponent(match: re.Match[str]) -> str:
+    return ("e" if match[1] is None else "1e") + (match[2] or "").translate(_LOWERED)
+
+
 def _plain(text: str) -> str:
     if "10" in text and not (text.isascii() and "^" not in text and "*" not in text):
-        text = _TIMES_TEN.sub(lambda match: "e" if match[1] is None else "1e", text)
+        text = _TIMES_TEN.sub(_as_exponent, text)
     text = text.translate(_SPELLINGS).strip()
     if "/" in text:
         text = "/".join(part.strip(" ") for part in text.split("/"))
@@ -185,6 +190,8 @@ def as_vector(entries: Array) -> Array:
 
 def as_rows(entries: Array) -> Array:
     """A matrix, or a flat list, which the caller turns the way that it needs."""
+    if entries.ndim == 3 and entries.shape[2] == 1:
+        return entries[..., 0]  # Semicolons within each row, as with decimal commas.
     if entries.ndim > 2:
         raise Unreadable(f"it should be a list of rows, but is {describe(entries.shape)}.")
     return np.atleast_1d(entries)

@@ -30,7 +30,7 @@ class Answer(NamedTuple):
 
     @property
     def is_blank(self) -> bool:
-        return self.text.strip("[]()\"' ").lower() in BLANKS
+        return self.text.strip("\"' ").lower() in (*BLANKS, "[]", "()")
 
 
 class Sheet(NamedTuple):
