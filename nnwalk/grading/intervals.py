@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nnwalk.compute.primitives import Array, Primitive
+from nnwalk.compute.primitives import Array, Primitive, log
 
 # In units of the last place: a float this near a short decimal is that decimal.
 _SNAP = 1e-7
@@ -81,7 +81,13 @@ class Interval:
         return self.low == self.high == other
 
     def apply(self, primitive: Primitive) -> Interval:
-        low, high = primitive.on_floats(np.array([self.low, self.high])).tolist()
+        # Nobody takes the logarithm of a rounded 0: they go back and keep more places.
+        start = (
+            min(1 / self.scale, self.high)
+            if primitive is log and self.low <= 0 < self.scale
+            else self.low
+        )
+        low, high = primitive.on_floats(np.array([start, self.high])).tolist()
         return self.rounded(low, high, self.scale)
 
     def switch(self, above: Any, otherwise: Any) -> Interval:
@@ -110,7 +116,7 @@ class AdamInterval(Interval):
         return AdamInterval(coarse.low, coarse.high, scale)
 
     def __truediv__(self, other: Any) -> Interval:
-        if other.low > other.high / 100:
+        if not isinstance(other, Interval) or other.low > other.high / 100:
             return super().__truediv__(other)
         # The gradient may have been rounded to 0. Then m̂/√v̂ is 0, or else about ±1.
         return AdamInterval(-1.0 * (self.low < 0), 1.0 * (self.high > 0), self.scale)

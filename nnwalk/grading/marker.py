@@ -53,13 +53,17 @@ class Marker:
         # The earlier mistakes that reach each quantity, and those that no slip explains.
         self.causes: dict[str, tuple[str, ...]] = {}
         self.unexplained: set[str] = set()
-        self.loss_factor: tuple[float, str] | None = None
+        # Each slip so far, with the answer that paid for it.
+        self.charged: list[tuple[Finding, str]] = []
         self.search = Search(done, self.own, self.scale)
 
     def items(
         self, asked: Mapping[Entry, Fraction], skip_blanks: bool
     ) -> Iterator[tuple[Entry, Item]]:
         steps = needed_steps(self.done, (entry.name for entry in asked))
+        # Sending the blame through updated weights reads a dW that may not be asked.
+        gradients = [step.scope["dW"] for step in steps if step.kind == "da"]
+        steps = needed_steps(self.done, [*(step.name for step in steps), *gradients])
         with np.errstate(all="ignore"):
             judged = {step.name: (step, self._judge(step)) for step in steps}
         for entry, points in asked.items():
@@ -181,7 +185,7 @@ class Marker:
 
     def _turned(self, step: Step, verdicts: list[Verdict]) -> Judged:
         slip = "transposed_gradient" if step.name.startswith("d") else "transposed_weights"
-        finding = None if "wrong" in verdicts else Finding([slip], step, None, {}, 1)
+        finding = None if "wrong" in verdicts else Finding([slip], step)
         rows, columns = self.written[step.name].numbers.shape
         remark = (
             f"It is {columns}×{rows}, but should be {rows}×{columns}: rows and columns are swapped."
@@ -194,16 +198,16 @@ class Marker:
 
     def _slipped(self, step: Step, judged: Judged) -> Judged:
         """Charge a slip once, wherever else its effects turn up."""
-        finding, cause = judged.finding, step.name
+        finding = judged.finding
         assert finding
-        if finding.factor != 1 and finding.step.phase == "forward":
-            self.loss_factor = finding.factor, step.name
-        elif self.loss_factor and self.loss_factor[0] == finding.factor:
-            cause = self.loss_factor[1]
+        paid = (name for earlier, name in self.charged if earlier.mistakes & finding.mistakes)
+        if (cause := next(paid, step.name)) == step.name:
+            self.charged.append((finding, cause))
+        else:
             verdicts: list[Verdict] = [
                 "follow_through" if v == "wrong" else v for v in judged.verdicts
             ]
-            judged = Judged(verdicts, None, (*judged.caused_by, cause))
+            judged = Judged(verdicts, None, tuple(dict.fromkeys((*judged.caused_by, cause))))
         for name, intervals in finding.blank_values.items():
             self.own[name] = intervals
             self.causes[name] = (*self.causes[name], cause)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from nnwalk.compute.formulas import Route, Values
+from nnwalk.compute.primitives import Array
 from nnwalk.compute.steps import Step
 from nnwalk.compute.walk import Walk
 from nnwalk.grading import rounding
@@ -22,10 +23,25 @@ class Finding(NamedTuple):
     slips: list[str]
     # Where the first of them was made, and by what wrong route, if it has one.
     step: Step
-    route: Route | None
+    route: Route | None = None
     # What the blank steps on the way must have held.
-    blank_values: Values
-    factor: float
+    blank_values: Mapping[str, Array] = {}
+    # Each mistake that could lie behind it. Two findings that share one are charged once.
+    mistakes: frozenset[tuple[str, str | float]] = frozenset()
+
+
+def _mistake(slip: str, step: Step, way: Way) -> frozenset[tuple[str, str | float]]:
+    return frozenset([(slip, step.name if way.factor == 1 else way.factor)])
+
+
+def _merged(findings: list[Finding]) -> Finding | None:
+    """The likeliest, with the others' names. Any other slip is likelier than a decimal point."""
+    likely = [each for each in findings if each.slips != ["decimal_point"]] or findings
+    if not likely:
+        return None
+    slips = list(dict.fromkeys(slip for each in likely for slip in each.slips))
+    mistakes = frozenset(mistake for each in findings for mistake in each.mistakes)
+    return likely[0]._replace(slips=slips, mistakes=mistakes)
 
 
 def all_fit(numbers: Numbers, routes: list[list[Interval]]) -> bool:
@@ -37,16 +53,13 @@ def all_fit(numbers: Numbers, routes: list[list[Interval]]) -> bool:
 
 def is_shifted(numbers: Sequence[float], spans: Sequence[Interval], scale: float) -> bool:
     """Whether all the numbers are off by one and the same power of ten."""
-    sizes = [abs(span) for span in spans]
-    # A loose interval, or a number rounded to 0, would match some power by chance.
-    if not all(numbers) or any(not 0 < size.high < 1.5 * size.low for size in sizes):
-        return False
+    # Loose intervals, or numbers rounded to 0, would match some power by chance.
+    sharp = [
+        x for x, span in zip(numbers, spans, strict=True) if abs(span).high < 1.5 * abs(span).low
+    ]
     for power in (1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6):
         shifted = (outward(x.low * 10.0**power, x.high * 10.0**power, scale) for x in spans)
-        if all(
-            rounding.fits(x, span) and (power > 0 or abs(x) * scale > 1.5 or span.low == span.high)
-            for x, span in zip(numbers, shifted, strict=True)
-        ):
+        if any(abs(x) * scale > 1.5 for x in sharp) and all(map(rounding.fits, numbers, shifted)):
             return True
     return False
 
@@ -67,22 +80,21 @@ class Search:
         self, step: Step, numbers: Numbers, off: list[int], spans: list[Interval]
     ) -> Finding | None:
         """`off` are the places of the wrong entries, and `spans` is what should have come out."""
-        if finding := self.at(step, numbers) or self._before(step, numbers):
-            return finding
+        findings = list(self._at(step, numbers))
         if is_shifted([numbers[place] or 0 for place in off], [spans[p] for p in off], self.scale):
-            return Finding(["decimal_point"], step, None, {}, 1)
-        return None
+            findings.append(Finding(["decimal_point"], step))
+        return _merged([*findings, *self._before(step, numbers)])
 
     def at(self, step: Step, numbers: Numbers) -> Finding | None:
-        found = [
-            (name, way)
-            for name, way in ways_to_slip(step, self.done)
-            if self._gives(step, way.routes, self.own, numbers)
-        ]
-        if not found:
-            return None
-        way = found[0][1]
-        return Finding(list(dict(found)), step, way.routes[0], {}, way.factor)
+        """A slip at this very step, for an answer that a blank or lazy sheet could also give."""
+        return _merged(
+            [each for each in self._at(step, numbers) if each.slips != ["decimal_point"]]
+        )
+
+    def _at(self, step: Step, numbers: Numbers) -> Iterator[Finding]:
+        for name, way in ways_to_slip(step, self.done):
+            if self._gives(step, way.routes, self.own, numbers):
+                yield Finding([name], step, way.routes[0], {}, _mistake(name, step, way))
 
     def _gives(self, step: Step, routes: Sequence[Route], values: Values, numbers: Numbers) -> bool:
         routes = [route for route in routes if all(name in values for name in route.reads)]
@@ -112,19 +124,15 @@ class Search:
                     yield name, {blank.name: way}
         yield from ((name, ways) for name, ways in habits.items() if len(ways) > 1)
 
-    def _before(self, step: Step, numbers: Numbers) -> Finding | None:
+    def _before(self, step: Step, numbers: Numbers) -> Iterator[Finding]:
         blanks = self._blank_before(step)
-        findings = []
         for name, ways in self._trials(blanks):
             changed = self._redone(blanks, ways)
             routes = _reading_any(step.by_hand, changed)
             if self._gives(step, routes, {**self.own, **changed}, numbers):
                 first = next(blank for blank in blanks if blank.name in ways)
-                way = ways[first.name]
-                changed = self._redone(self.blank, ways)
-                findings.append(Finding([name], first, way.routes[0], changed, way.factor))
-        slips = list(dict.fromkeys(finding.slips[0] for finding in findings))
-        return findings[0]._replace(slips=slips) if findings else None
+                way, changed = ways[first.name], self._redone(self.blank, ways)
+                yield Finding([name], first, way.routes[0], changed, _mistake(name, first, way))
 
     def _redone(self, blanks: list[Step], ways: Mapping[str, Way]) -> Values:
         changed: Values = {}

@@ -46,7 +46,9 @@ def sheet_text(task: Task, filled: bool) -> str:
     lines = [f"# {printable(' '.join(task.title.split()))}"] if task.title else []
     key, decimals = task.key(), task.decimals
     if not filled:
-        lines.append("# Write each answer after its colon: 50, or [7, 4, -2], or [[1, 2], [3, 4]].")
+        lines.append(
+            "# Write each answer after its colon: x, or [x, x, x], or by rows [[x, x], [x, x]]."
+        )
     if decimals:
         lines.append(
             f"# Work to at least {decimals} decimal places. Fractions such as 1/3 are fine."

@@ -42,8 +42,7 @@ def _reading(step: Step, word: str, instead: Formula | Route) -> Way:
 
 def _then(step: Step, formula: Formula) -> Way:
     """The step's own routes with one more operation, which leaves any penalty alone."""
-    penalty = step.scope["penalty"]
-    if penalty not in step.rule.reads:
+    if step.scope["penalty"] not in step.rule.reads:
         return Way(tuple(route.then(formula, step.scope) for route in step.by_hand))
     without = _reading(step, "penalty", lambda penalty: penalty * 0).routes
     routes = (route.then(formula, step.scope) for route in without)
@@ -150,11 +149,13 @@ def _dropped_learning_rate(step: Step, done: Walk) -> Iterator[Way]:
     yield _reading(step, "eta", lambda eta: eta * 0 + 1)
 
 
-def _misplaced_learning_rate(step: Step, done: Walk) -> Iterator[Way]:
-    def shifted(power: int) -> Formula:
-        return lambda eta: eta * 10**power if power > 0 else eta / 10**-power
-
-    return (_reading(step, "eta", shifted(power)) for power in (1, -1, 2, -2))
+def _decimal_point(step: Step, done: Walk) -> Iterator[Way]:
+    for factor in (10, 100) if step.kind == "update" else (10,):
+        for _, scaled in _scalings(factor):
+            if step.kind == "update":
+                yield _reading(step, "eta", Route(("eta",), scaled))
+            else:
+                yield _then(step, scaled)
 
 
 SLIPS = {
@@ -258,11 +259,11 @@ SLIPS = {
             "The learning rate was left out.",
             "Multiply by η before you subtract.",
         ),
-        # At any other step the marker looks for this in the numbers themselves.
+        # The search also looks for this one in single entries, and at other powers.
         Slip(
             "decimal_point",
-            ("update",),
-            _misplaced_learning_rate,
+            ("mix", "bend", "unbend", "dW", "db", "da", "update"),
+            _decimal_point,
             "The decimal point has slipped by a power of ten.",
             "Count the places in each product, and check that the size of the result is plausible.",
         ),

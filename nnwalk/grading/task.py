@@ -146,7 +146,7 @@ class Task:
         return points
 
     def accepted(self) -> dict[str, tuple[Array, Array]]:
-        """The lowest and highest correct value of each entry of a walk, when it is answered alone."""
+        """The lowest and highest correct value of a walk's entries, each answered alone."""
         found = {}
         for part in self.questions:
             steps = needed_steps(part.done, (entry.name for entry in part.asked))

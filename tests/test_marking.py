@@ -1,0 +1,244 @@
+"""Marking: worked examples from the unit, then simulated students."""
+
+import json
+from itertools import islice
+from pathlib import Path
+from random import Random
+
+import pytest
+import simulation
+from test_reading import mutated
+from test_texts import SALARY
+
+import nnwalk
+from nnwalk.grading.slips import SLIPS
+
+UNASKED = ("a0", "a3", "dy_hat", "slope1", "z1_new")
+RIGHT = {name: value for name, value in SALARY.items() if name not in UNASKED}
+# By pencil, with the first bias left out.
+NO_BIAS = {
+    "z1": [6, 5, -1],
+    "a1": [6, 5, 0],
+    "z2": [4.5, 6.5],
+    "a2": [4.5, 6.5],
+    "z3": 33,
+    "y_hat": 33,
+    "L": 144.5,
+}
+
+
+def check(sheet, name="salary", **options):
+    return nnwalk.check(nnwalk.bundled(name), sheet, **{"only_given": True, **options})
+
+
+def verdicts(result):
+    return {
+        name: item["verdict"] for name, item in result.items.items() if item["verdict"] != "correct"
+    }
+
+
+def test_the_units_printed_figures_pass():
+    result = check(RIGHT, only_given=False)
+    assert (result.score, result.max_score, result.first_error, result.ok) == (24, 24, None, True)
+    assert check({"a2_new": [6.6786, 7.5645], "y_hat_new": 43.85, "L_new": 18.89}).ok
+    dW = [[-0.335, -0.670], [0.245, 0.489], [0.090, 0.180]]
+    assert check({"y_hat": [0.665, 0.245, 0.090], "L": 0.408, "dW1": dW}, "softmax").ok
+
+
+def test_one_early_slip_costs_one_mark():
+    result = check(NO_BIAS)
+    assert (result.score, result.max_score, result.first_error) == (6, 7, "z1")
+    assert result.items["z1"]["slips"] == ["dropped_bias"]
+    assert (result.items["L"]["verdict"], result.items["L"]["caused_by"]) == (
+        "follow_through",
+        ["z1"],
+    )
+    assert check(NO_BIAS, follow_through=0).score == pytest.approx(1 / 3, abs=1e-6)
+
+
+def test_the_report_opens_with_the_line_redone_both_ways():
+    page = " ".join(str(check(NO_BIAS)).split())
+    assert "First mistake: z1, in step F1" in page
+    assert "your way │ (0.1)(30) + (0.3)(10) = 3 + 3 = 6" in page
+    assert "right way │ (0.1)(30) + (0.3)(10) + 1 = 3 + 3 + 1 = 7" in page
+
+
+def test_a_slip_in_a_blank_step_is_charged_once():
+    # With the sign flipped at the start, every gradient changes sign.
+    result = check({"dW3": [60, 70], "db3": 10, "db1": [60, -10, 0]})
+    assert verdicts(result) == {"dW3": "wrong", "db3": "follow_through", "db1": "follow_through"}
+    assert result.items["dW3"]["slips"] == ["flipped_sign"]
+
+
+def test_dropping_the_half_from_the_loss_and_its_blame_is_one_mistake():
+    result = check({"L": 100, "dz3": -20, "dW3": [-120, -140]})
+    assert verdicts(result) == {"L": "wrong", "dz3": "follow_through", "dW3": "follow_through"}
+
+
+def test_a_slip_is_named_only_when_it_gives_the_numbers():
+    item = check({"z1": [7, 4.5, -2]}).items["z1"]
+    assert (item["verdict"], item["slips"], item["wrong_entries"]) == ("wrong", [], ["z1[2]"])
+    assert item["points"] == pytest.approx(2 / 3, abs=1e-6)
+
+
+def test_a_second_slip_is_not_hidden_by_the_first():
+    # After NO_BIAS the blame is −17, and da1 is (−102, 17, −34). The sleeper's −34 must stop.
+    result = check(NO_BIAS | {"da1": [-102, 17, -34], "dz1": [-102, 17, -34]})
+    assert (result.items["da1"]["verdict"], result.items["dz1"]["slips"]) == (
+        "follow_through",
+        ["skipped_slope"],
+    )
+
+
+def test_a_transposed_gradient_is_recognised_and_followed_through():
+    result = check({"dW1": [[-1800, 300, 0], [-600, 100, 0]], "W1_new": RIGHT["W1_new"]})
+    assert verdicts(result) == {"dW1": "wrong"}
+    assert result.items["dW1"]["slips"] == ["transposed_gradient"]
+
+
+@pytest.mark.parametrize(
+    ("written", "verdict", "points"),
+    [
+        ("0.408", "correct", 1),
+        ("0.407", "correct", 1),
+        ("0.41", "imprecise", 0.5),
+        ("0.4", "wrong", 0),
+        ("0.177", "wrong", 0),
+    ],
+)
+def test_rounding(written, verdict, points):
+    item = check({"L": written}, "softmax").items["L"]
+    assert (item["verdict"], item["points"]) == (verdict, points)
+
+
+def test_answers_that_take_no_working_earn_nothing():
+    assert check({"b3_new": 2, "W1_new": [[0.1, 0.3], [0.2, -0.1], [-0.1, 0.2]]}).score == 0
+    assert check({"z1": [-1, -1, -1], "a1": [0, 0, 0]}).score == 0
+    assert check({"L": 0, "dW2": [0, 0]}, "xor").ok
+
+
+def test_no_follow_through_past_two_unexplained_errors():
+    sheet = {"z1": [1, 1, 1], "a1": [1, 1, 1], "z2": [9, 9], "a2": [9, 9], "z3": 11, "y_hat": 11}
+    assert [verdicts(check(sheet))[name] for name in ("a1", "a2", "y_hat")] == [
+        "follow_through"
+    ] * 2 + ["wrong"]
+
+
+def test_an_invented_unasked_answer_buys_no_follow_through():
+    result = check({"dz1": [1, 1, 1], "dW1": [[30, 10]] * 3}, ask=["dW1"], only_given=False)
+    assert result.score == 0
+    assert "dz1 is not asked" in result.warnings[0]
+
+
+def test_points_entries_and_exact_scores():
+    ask = {"dW1[1,2]": 0.1, "z1": 0.2, "L": 3.7}
+    for sheet in (RIGHT, {"dW1[1,2]": -600, "z1[1]": 7, "z1": [None, 4, -2], "loss": 50}):
+        result = check(sheet, ask=ask, only_given=False)
+        assert (list(result.items), json.dumps(result.score)) == (["z1", "L", "dW1[1,2]"], "4")
+
+
+def test_the_default_places_keep_every_update_visible():
+    assert "at least 4 decimal places" in nnwalk.sheet(nnwalk.bundled("salary"))
+    assert "at least 3 decimal places" in nnwalk.sheet(nnwalk.bundled("problem8"))
+    assert (
+        "6 places" in nnwalk.check(nnwalk.bundled("salary", learning_rate=1e-12), RIGHT).warnings[0]
+    )
+
+
+@pytest.mark.parametrize("feedback", ["hints", "score"])
+@pytest.mark.parametrize(
+    "format", ["text", "json", "markdown", "latex", "html", "gradescope", "prairielearn"]
+)
+def test_hints_and_score_leak_no_true_value(cli, feedback, format):
+    Path("mine.yaml").write_text("z1: [36.7, 1, 1]\nL: 3\ndW1: [1, 2]\n")
+    words = ["check", "salary", "mine.yaml", "--input", "317,25", "--format", format]
+    # By pencil, z1 is (40.2, 59.9, −27.7).
+    assert "59.9" in cli(*words).out
+    hidden = cli(*words, "--feedback", feedback)
+    assert not any(true in hidden.out + hidden.err for true in ("40.2", "59.9", "27.7"))
+    assert ("z1" in hidden.out) == (feedback == "hints")
+
+
+def test_exit_codes_and_the_sheets_that_we_write(cli):
+    cli("sheet", "mazur", "-o", "blank.yaml")
+    cli("sheet", "mazur", "--filled", "-o", "key.yaml")
+    assert cli("check", "mazur", "key.yaml").status == 0
+    assert cli("check", "mazur", "blank.yaml").status == 1
+    assert cli("check", "mazur", "blank.yaml", "--only-given").status == 1
+    assert cli("check", "mazur", "absent.yaml", "--json").json["error"]["source"] == "sheet"
+    assert cli("sheet", "mazur", "-o", "key.yaml").status == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "z1: (7, 4, −2)\ndW3: (-60, -70)\nL: 50",
+        "Z1 = [7 4 -2]\r\ndL/dW3 = [[-60, -70]]\r\nL = ½(40 − 50)² = 50 # done",
+        "name: s001\nz1:[7,4,-2]\n∂L/∂W⁽³⁾:\t[-60; -70]\nloss: 100/2",
+        "z1:\n  - 7\n  - 4\n  - -2\ndW3:\n- [-60, -70]\nL: '50'",
+        "z1: [7,\n4,\n-2]\ndW3: -60 -70\nL: 50,0",
+        '{"z1": [7, 4, "\\u22122"], "dW3": [[-60, -70]], "L": 5e1, "a1": null}',
+        '{\n "z1": [7, 4, -2],\n "dW3": [-60, -70],\n "L": 50,\n}',
+        "{z1: [7, 4, -2], dW3: [-60, -70], L: 50}",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_sheets_as_people_type_them(tmp_path, text, encoding):
+    (tmp_path / "mine.yaml").write_bytes(text.encode(encoding))
+    result = check(tmp_path / "mine.yaml")
+    assert (result.score, result.ok, result.warnings) == (3, True, [])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "a1: [7, 4",
+        "a1: 7, 4, 0]",
+        "a1: [7, four, 0]",
+        "a1: [7, 4]",
+        "a1: [7,4, 0]",
+        "a1: [7, 4, 0]\na1: [7, 4, 1]",
+        'a1: "[7, 4',
+        "a1: !!python/object/apply:os.getcwd []",
+        "a1: *z1",
+        "a1: [1e999999999, 4, 0]",
+        "a1: " + "[" * 30_000,
+    ],
+    ids=lambda line: line[:20],
+)
+def test_one_bad_line_costs_that_line(tmp_path, line):
+    (tmp_path / "mine.yaml").write_text(f"z1: [7, 4, -2]\n{line}\nI hope so\nz22: 1\nL: 50\n")
+    result = check(tmp_path / "mine.yaml")
+    assert (verdicts(result), result.score) == ({"a1": "unreadable"}, 2)
+    assert "Did you mean 'z2'?" in result.warnings[-1]
+
+
+@pytest.mark.parametrize("name", ["salary", "mazur", "softmax", "logistic"])
+def test_a_mangled_sheet_is_still_marked(cli, name):
+    key, draw = cli("sheet", name, "--filled").out, Random(name)
+    outcomes = set()
+    for turn in range(50):
+        Path("mine.yaml").write_text(mutated(key, draw).replace("\0", ""), "utf-8")
+        outcomes.add(cli("check", name, "mine.yaml", *["--json"] * (turn % 2)).status)
+    assert outcomes == {0, 1}
+
+
+def test_no_honest_sheet_loses_a_mark():
+    assert [
+        trial for trial, result in islice(simulation.honest_trials(), 500) if not result.ok
+    ] == []
+
+
+def test_planted_slips_are_named_and_cost_one_quantity():
+    trials = list(islice(simulation.slip_trials(), 700))
+    caught = [slip for _, slip, _, named, cost in trials if named and cost == 1]
+    assert set(caught) == SLIPS.keys()
+    assert len(caught) >= 0.97 * len(trials)
+
+
+def test_idle_sheets_earn_little():
+    zeros, ones, copied = (
+        sum(shares) / 150 for shares in zip(*islice(simulation.idle_trials(), 150), strict=True)
+    )
+    assert max(zeros, ones) <= 0.15
+    assert copied <= 0.25
