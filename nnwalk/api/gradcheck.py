@@ -12,11 +12,11 @@ import numpy as np
 
 from nnwalk.api.result import Result, json_array, json_number
 from nnwalk.api.specs import SpecLike, as_spec, lacking, require
-from nnwalk.compute.gradcheck import Checked, Nudger, check, figure_agrees
+from nnwalk.compute.gradcheck import Checked, Nudger, check, figure_agrees, walk_for
 from nnwalk.compute.names import outside
 from nnwalk.compute.network import Spec
 from nnwalk.compute.primitives import Array
-from nnwalk.compute.walk import Walk, has_overflowed, walk
+from nnwalk.compute.walk import Walk, has_overflowed
 from nnwalk.explain.board import Board
 from nnwalk.explain.figures import Style
 from nnwalk.explain.gradcheck import Row, gradcheck_blocks
@@ -122,10 +122,10 @@ def _check(
         raise lacking(
             spec, "checking so many parameters would take too long. Choose some with --param."
         )
-    done = walk(spec, "backward")
+    done = walk_for(spec, sum(int(flags.sum()) for flags in wanted.values()))
     if has_overflowed(done.values["L"]):
         raise lacking(spec, "the loss overflows, so it has no slope to check. Use smaller numbers.")
-    nudger = Nudger(done, sum(int(flags.sum()) for flags in wanted.values()))
+    nudger = Nudger(done)
     names: list[str] = []
     parts, given = [], {}
     for name, flags in wanted.items():

@@ -11,9 +11,10 @@ import numpy as np
 from nnwalk.compute.formulas import Values
 from nnwalk.compute.inexact import decimal_of
 from nnwalk.compute.names import parts
+from nnwalk.compute.network import Spec
 from nnwalk.compute.primitives import Array, as_floats, as_pencil
 from nnwalk.compute.steps import PENALTIES, Design, Step
-from nnwalk.compute.walk import Walk, run
+from nnwalk.compute.walk import Walk, run, walk
 
 # Nudges are worked in pencil while nudges × parameters × samples stays under this.
 PENCIL_PRODUCTS = 6_000
@@ -36,16 +37,18 @@ class Checked(NamedTuple):
     status: Array
 
 
+def walk_for(spec: Spec, nudges: int) -> Walk:
+    """Both passes, in pencil only if all the nudges can be worked that way in good time."""
+    cost = nudges * spec.parameter_count * spec.samples_per_update
+    return walk(spec if cost <= PENCIL_PRODUCTS else spec.in_floats(), "backward")
+
+
 class Nudger:
     """The loss after moving single entries of a parameter, many at once."""
 
-    def __init__(self, done: Walk, nudges: int) -> None:
-        spec = done.spec
-        cost = nudges * spec.parameter_count * spec.samples_per_update
-        self.pencil = bool(done.values["L"].dtype.hasobject) and cost <= PENCIL_PRODUCTS
-        self.values = done.values
-        if not self.pencil:
-            self.values = {name: as_floats(array) for name, array in done.values.items()}
+    def __init__(self, done: Walk) -> None:
+        spec, self.values = done.spec, done.values
+        self.pencil = bool(done.values["L"].dtype.hasobject)
         self.loss = self.values["L"][0, 0]
         self.spec = spec
         self.forward = [step for step in done.steps if step.phase == "forward"]
