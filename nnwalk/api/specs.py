@@ -38,7 +38,7 @@ def save(spec: Spec, path: str | os.PathLike[str]) -> None:
     """Write a spec as YAML, whole or not at all."""
     from nnwalk.spec.write import spec_text
 
-    files.write_whole(os.fspath(path), spec_text(spec))
+    files.write_whole(os.fspath(path), spec_text(spec, os.fspath(path)))
 
 
 def as_spec(source: SpecLike) -> Spec:

@@ -61,7 +61,7 @@ def figure(number: Any, style: Style, extra: int = 0) -> Figure:
             return Figure(["−", fraction] if number < 0 else [fraction], True, Fraction(number))
         if is_short and Fraction(trimmed) == number:
             return Figure([_written(trimmed)], True, Fraction(number))
-    elif not decimal or (is_short and isinstance(number, float) and trimmed.adjusted() < 9):
+    elif not decimal or (is_short and trimmed.adjusted() < 9):
         return Figure([_written(trimmed)], False, Inexact(trimmed))
 
     power = decimal.adjusted()

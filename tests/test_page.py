@@ -1,0 +1,172 @@
+"""Every printed line is true, and no digit is lost."""
+
+import math
+import os
+import re
+import subprocess
+import sys
+from collections import Counter
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from networks import random_spec
+
+import nnwalk
+from nnwalk.explain.figures import Style, figure
+from nnwalk.render.plain import Plain
+
+RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+FUNCTIONS = {
+    "F": Fraction,
+    "M": lambda rows: np.array(rows, dtype=object),
+    "e": math.e,
+    "ln": math.log,
+    "tanh": math.tanh,
+    "sqrt": math.sqrt,
+    "max": max,
+    "abs": abs,
+    "ReLU": lambda *zs: tuple(max(z, 0) for z in zs) if zs[1:] else max(zs[0], 0),
+}
+
+
+def calculate(stage):
+    """What a reader with a calculator makes of the text; None where it holds symbols."""
+    if re.search(
+        r"[^\W\d_]|[∂′]", re.sub(r"ReLU(?=\()|ln|tanh|max|e(?=[\^⁰¹²³⁴-⁹⁻])|[½⁰¹²³⁴-⁹]", "", stage)
+    ):
+        return None
+    text = re.sub(r"×10([⁰¹²³⁴-⁹⁻]+)", lambda m: "E" + m[1].translate(RAISED), stage)
+    text = re.sub(r"[⁰¹²³⁴-⁹⁻]+", lambda m: f"^({m[0].translate(RAISED)})", text)
+    text = re.sub(r"[\d.]+(E-?\d+)?", lambda m: f"F('{m[0]}')", text).replace("½", "F(1,2)")
+    text = re.sub(r"\|(.*?)\|", r"abs(\1)", text).replace("−", "-").replace("^", "**")
+    text = re.sub(r"√(F\('[^']*'\))", r"sqrt(\1)", text).replace("√", "sqrt")
+    text = text.replace("]] [[", "]] @ [[").replace("⊙", "*")
+    text = text.replace("[[", "M([[").replace("]]", "]])")
+    return eval(re.sub(r"\) ?(?=[(a-zFM])", ")*", text), dict(FUNCTIONS))
+
+
+def false_claims(line):
+    stages = re.split(r" ?([=≈]) ", (line.partition(": ")[2] or line).rstrip("."))
+    values = [calculate(stage) if stage else None for stage in stages[::2]]
+    for left, relation, right in zip(values, stages[1::2], values[1:], strict=False):
+        if left is not None and right is not None:
+            for x, y in zip(np.ravel(left), np.ravel(right), strict=True):
+                exactly = x == y if isinstance(x, Fraction) else math.isclose(x, y, rel_tol=1e-14)
+                roughly = abs(x - y) <= max(min(3.1e-4, abs(y) / 5), abs(y) / 400)
+                yield not (exactly if relation == "=" else roughly or exactly)
+
+
+def test_the_reader_can_tell_a_false_line():
+    assert list(false_claims("row 1: (0.1)(30) + 1 = 3 + 1 = 4")) == [False, False]
+    assert list(false_claims("z = (0.3333)(3) = 1")) == [True]
+    assert list(false_claims("a ≈ 1/(1 + e^(−0.8)) ≈ 0.6950")) == [True]
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_every_printed_line_is_true(seed):
+    result = nnwalk.step(random_spec(seed), 1 + (seed % 4 == 0))
+    lines = [line for step in result.steps for line in step["working"]]
+    claims = [(line, is_false) for line in lines for is_false in false_claims(line)]
+    assert len(claims) > 10
+    assert [line for line, is_false in claims if is_false] == []
+    assert not re.search(r"−0(?![.\d])|−0\.0+\b|\d{16}", str(result))
+
+
+def test_a_result_is_marked_exact_only_when_it_is():
+    for seed in range(40):
+        result = nnwalk.step(random_spec(seed))
+        for step in (step for step in result.steps if step["id"] == "F1"):
+            stated = [line for line in step["working"] if line.startswith("z⁽¹⁾ = (")]
+            if "inputs" not in random_spec(seed) and stated:
+                shown = calculate(stated[-1].rpartition("= ")[2])
+                assert np.ravel(shown).tolist() == list(map(Fraction, result.exact["z1"]))
+
+
+@pytest.mark.parametrize(
+    ("number", "text", "exact"),
+    [
+        (Fraction("0.118"), "0.118", True),
+        (Fraction("1e-8"), "1×10⁻⁸", True),
+        (Fraction("-2.00000005"), "−2.0000", False),
+        (Fraction("0.12345005"), "0.1235", False),
+        (Fraction(1, 3), "0.3333", False),
+        (Fraction(1, 4096), "0.000244", False),
+        (-0.0, "0", False),
+        (7.000000000000001, "7", False),
+        (-3.21987e-12, "−3.220×10⁻¹²", False),
+    ],
+)
+def test_figures(number, text, exact):
+    shown = figure(number, Style())
+    assert (Plain().math(shown.math), shown.exact) == (text, exact)
+
+
+def test_ties_round_away_from_zero():
+    for tie, text in [("0.1234565", "0.123457"), ("-2.0000025", "−2.000003")]:
+        for number in (Fraction(tie), float(tie)):
+            assert Plain().math(figure(number, Style(6)).math) == text
+
+
+def test_a_small_value_is_never_shown_as_0():
+    for decimals in range(7):
+        for power in range(1, 30):
+            assert figure(Fraction(1, 3 * 10**power), Style(decimals)).shown > 0
+
+
+def numbers_in(text):
+    """Sizes of the numbers, without the captions of a split matrix."""
+    return Counter(re.findall(r"\d+\.\d+|\d{2,}", re.sub(r"columns? [\d–]+ of \d+", "", text)))
+
+
+WIDE = {"layers": [{"neurons": 9, "activation": "tanh"}, {"neurons": 2, "activation": "softmax"}]}
+WIDE |= {"input": [1.5, -2], "class": 1, "learning_rate": 0.1, "optimizer": "adam"}
+
+
+@pytest.mark.parametrize("spec", [WIDE, *map(random_spec, range(12))])
+def test_no_digit_is_lost_at_any_width(spec):
+    result = nnwalk.step(spec, full=True)
+    whole = numbers_in(result.render(width=10_000))
+    for width in (40, 50, 80):
+        page = result.render(width=width)
+        assert numbers_in(page) == whole
+        assert max(len(line.replace("\u0302", "")) for line in page.splitlines()) <= width
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+def test_no_digit_is_lost_in_a_pipe_that_is_not_unicode(encoding):
+    env = os.environ | {"PYTHONIOENCODING": encoding, "COLUMNS": "40"}
+    command = [sys.executable, "-m", "nnwalk", "step", "mazur", "--full"]
+    page = subprocess.run(command, env=env, capture_output=True, check=True).stdout.decode("ascii")
+    assert numbers_in(page) == numbers_in(str(nnwalk.step(nnwalk.bundled("mazur"), full=True)))
+    assert "\\" not in page
+    assert "\x1b" not in page
+
+
+def test_fractions_brief_and_decimals(cli):
+    assert "(1/10)(30) + (3/10)(10) + 1" in cli("forward", "salary", "--fractions").out
+    assert "0.298371109" in cli("forward", "mazur", "--decimals", 9).out
+    brief = cli("forward", "salary", "--brief").out
+    assert "(7, 4, −2)" in brief
+    assert "(0.1)(30)" not in brief
+
+
+def test_a_large_network_is_summarised_and_any_entry_can_be_shown(cli, tmp_path):
+    layers = "layers: [{neurons: 300, activation: relu}, {neurons: 1, activation: none}]"
+    (tmp_path / "big.yaml").write_text(f"{layers}\ninput: {[1] * 40}\ntarget: 1\n")
+    page = cli("backward", "big.yaml", "--full").out
+    assert len(page.splitlines()) < 150
+    assert "--show" in page
+    line = " ".join(cli("forward", "big.yaml", "--show", "z1[299]").out.split())
+    assert line.count("(1)") == 40
+    assert not any(false_claims(line))
+
+
+def test_a_users_text_cannot_style_or_steer_the_terminal(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    spec = 'title: "[red]x[/] $y$ \\e[2J"\nlayers: [{W: 1, activation: none}]\ninput: 1\n'
+    (tmp_path / "odd.yaml").write_text(spec)
+    page = cli("forward", "odd.yaml").out
+    assert "[red]x[/] $y$" in page
+    assert "\x1b[2J" not in page
