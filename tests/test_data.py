@@ -197,7 +197,8 @@ def test_bad_data_says_how_to_mend_it(data, keys, message):
 
 
 RICH = """
-data: {set: moons, size: 12, seed: a b, held_out: 1/4, features: [x1, x1*x2, sin x2], scale: standard}
+data: {set: moons, size: 12, seed: a b, held_out: 1/4,
+  features: [x1, x1*x2, sin x2], scale: standard}
 layers: [{neurons: 2, activation: tanh}, {neurons: 2, activation: softmax}]
 reduction: mean
 batch_size: 4

@@ -99,5 +99,6 @@ def test_each_added_neuron_adds_a_hinge():
     found = list(map(hinges, specs))
     assert list(map(len, found)) == list(range(1, 9))
     assert all(fewer < more for fewer, more in pairwise(found))
-    one, two, three = (values(trained(spec, 600))["L"] for spec in specs[:3])
-    assert one > 2 * two > 4 * three
+    losses = [values(trained(spec))["L"] for spec in specs[:4]]
+    assert all(more < fewer for fewer, more in pairwise(losses))
+    assert losses[2] < 0.02

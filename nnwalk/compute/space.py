@@ -100,10 +100,10 @@ def classes_of(spec: Spec, outputs: Array) -> Array:
 
 def accuracy(spec: Spec, held_out: bool = False) -> float | None:
     """The share of samples put in the right class. None without classes, or such samples."""
-    points, targets = points_of(spec), spec.targets
+    points, targets = spec.data.points if spec.data else spec.inputs, spec.targets
     if held_out:
         points, targets = (spec.data and spec.data.held_out) or (None, None)
-    if targets is None or not class_names(spec):
+    if points is None or targets is None or not class_names(spec):
         return None
     y_hat = predict(spec, points)
     right = classes_of(spec, y_hat) == classes_of(spec, targets)

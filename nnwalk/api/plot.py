@@ -1,0 +1,249 @@
+"""`plot`: each kind runs its command, and draws the result."""
+
+from __future__ import annotations
+
+import inspect
+import os
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from nnwalk import files
+from nnwalk.api import choices
+from nnwalk.api.blame import Blame, blame
+from nnwalk.api.choices import Typed
+from nnwalk.api.folds import folds
+from nnwalk.api.result import whole_number
+from nnwalk.api.specs import SpecLike, as_spec, bundled, lacking, require
+from nnwalk.api.sweep import sweep
+from nnwalk.api.train import MOST_STEPS, train
+from nnwalk.compute.activations import ACTIVATIONS
+from nnwalk.compute.network import Spec
+from nnwalk.compute.space import axis_names
+from nnwalk.compute.walk import walk
+from nnwalk.errors import InputError, clipped, suggestion
+from nnwalk.explain.figures import Style
+from nnwalk.extras import needs
+from nnwalk.render.blocks import Title
+from nnwalk.spec.widths import counted
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMATS = ("png", "svg", "pdf")
+DPI, MOST_DPI = 150, 600
+DESCENT_STEPS = 10
+TRAINING_STEPS = 300
+# The usual 0.01 could not be told from 0.
+VISIBLE_LEAK = Fraction("0.1")
+MOST_BENDS = 8
+
+
+def format_of(path: str | os.PathLike[str] | None, format: str | None = None) -> str:
+    extension = os.path.splitext(path or "")[1].lower().removeprefix(".")
+    if format is not None:
+        format = choices.typed("--format", format).choice(FORMATS)
+        if extension in FORMATS and extension != format:
+            raise InputError(f"--format {format} and the name '.{extension}' disagree. Keep one.")
+    elif extension and extension not in FORMATS:
+        raise InputError(f"-o: '.{clipped(extension)}' is no picture. Use .png, .svg or .pdf.")
+    return format or extension or "png"
+
+
+class Picture:
+    """A matplotlib figure that shows itself in Jupyter."""
+
+    def __init__(self, figure: Figure) -> None:
+        self.figure = figure
+
+    def render(self, format: str = "png", *, dpi: int = DPI) -> bytes:
+        from nnwalk.plots.look import encoded
+
+        return encoded(self.figure, format_of(None, format), whole_number(dpi, "dpi", 30, MOST_DPI))
+
+    def save(self, path: str | os.PathLike[str], *, dpi: int = DPI) -> None:
+        """As PNG, SVG or PDF, by the extension."""
+        files.write_whole(os.fspath(path), self.render(format_of(path), dpi=dpi))
+
+    def _repr_png_(self) -> bytes:
+        return self.render(dpi=100)
+
+    def __repr__(self) -> str:
+        return f"<nnwalk picture: {' '.join(self.figure.texts[0].get_text().split())}>"
+
+
+def _network(spec: Spec, *, sample: int | None = None, decimals: int = 4) -> Figure:
+    from nnwalk.plots.network import network
+
+    if not all(spec.widths):
+        raise lacking(spec, "the size of some layers is unknown. Give each its `W`.")
+    done = walk(spec, "backward")
+    first = done.samples[0]
+    row = first if sample is None else whole_number(sample, "--sample", 1, spec.sample_count) - 1
+    if row not in done.samples:
+        size = counted(spec.samples_per_update, "sample")
+        raise InputError(f"--sample: the next mini-batch is {size}, starting at {first + 1}.")
+    return network(done, row, whole_number(decimals, "decimals", 0, 15))
+
+
+def _loss(spec: Spec, **options: Any) -> Figure:
+    from nnwalk.plots.descent import loss
+
+    return loss(train(spec, **options).records)
+
+
+def _sweep(
+    spec: Spec, *, params: str | Sequence[str] = (), steps: int | None = None, **options: Any
+) -> Figure:
+    from nnwalk.plots import descent
+
+    params = params or (() if spec.parameter_count <= 2 else "W1[1,1]")
+    if steps is None:
+        moving = dict(choices.entries(spec, "--param", params)) or spec.parameters
+        can_descend = "eta" in spec.settings and spec.frozen.isdisjoint(moving)
+        steps = DESCENT_STEPS if can_descend or options.get("lr") is not None else 0
+    result = sweep(spec, params, steps=steps, **options)
+    return descent.sweep(result.landscape, result.names, result.descent)
+
+
+def _folds(spec: Spec | None, **options: Any) -> Figure:
+    from nnwalk.plots.folds import across_the_plane, along_a_line
+
+    result = folds(spec, **options)
+    if result.found is None:
+        return across_the_plane(result.network)
+    return along_a_line(result.network, result.found, result.fit)
+
+
+def _boundary(spec: Spec, *, steps: int | None = None, **options: Any) -> Figure:
+    from nnwalk.plots.space import boundary
+
+    require(spec, "a boundary", "whole")
+    if (count := len(axis_names(spec))) > 2:
+        raise lacking(spec, f"a boundary is drawn over one input or two, and this has {count:,}.")
+    is_asked = any(options.get(key) for key in ("lr", "only", "scale_inputs"))
+    if steps is None:
+        # Weights that were only just drawn have no boundary worth seeing.
+        is_fresh = spec.init and spec.is_batch and "eta" in spec.settings
+        steps = TRAINING_STEPS if is_asked or (is_fresh and spec.targets is not None) else 0
+    if not whole_number(steps, "steps", 0, MOST_STEPS):
+        return boundary(spec, " before training" * bool(spec.init))
+    run, *others = train(spec, steps, **options).records
+    if others:
+        raise InputError("a boundary is of one network. Give one learning rate.")
+    if run.overflowed:
+        raise lacking(spec, "the numbers overflow in training. Try a smaller learning rate.")
+    return boundary(run.final, f" after {counted(steps, 'step')}")
+
+
+def _blame(spec: Spec | None, **options: Any) -> Figure:
+    from nnwalk.plots import look
+    from nnwalk.plots.blame import blame as bars
+
+    result = blame(spec, **options)
+    heading = result.page(Style())[0]
+    assert isinstance(heading, Title)
+    if isinstance(result, Blame):
+        is_zero = [layer.size == 0 for layer in reversed(result.measured.layers)]
+        quantity, fact = "size of ∂L/∂z", "a blame of 1 sent back" * result.measured.is_seeded
+    else:
+        is_zero = [result.factor == 0] * len(result.layers)
+        quantity = "most of the blame that can arrive"
+        fact = f"each layer multiplies it by at most {look.written(Fraction(str(result.factor)))}"
+    for layer, is_really_zero in zip(result.layers, is_zero, strict=True):
+        if not is_really_zero and not 1 / look.LARGEST < (layer["size"] or 0) < look.LARGEST:
+            raise InputError(
+                "the blame is too large or too small to draw. `nnwalk blame` lists it."
+            )
+    verdict = "no blame" if result.verdict == "none" else result.verdict
+    return bars(look.noted(heading, fact, verdict), result.layers, quantity)
+
+
+def _activations(
+    spec: Spec | None,
+    *,
+    activation: str | Sequence[str] | None = None,
+    start: Typed = -4,
+    end: Typed = 4,
+) -> Figure:
+    from nnwalk.plots.activations import Bend, activations
+
+    sloped = [name for name in ACTIVATIONS if name != "softmax"]
+    nodes = [choices.typed("--activation", each) for each in choices.one_or_more(activation)]
+    names = [
+        node._replace(value=word).choice(sloped, linear="none")
+        for node in nodes
+        for word in node.words()
+    ]
+    if spec and names:
+        raise InputError("give either a SPEC, for its own bends, or --activation.")
+    bends: list[Bend] = [
+        (ACTIVATIONS[name], VISIBLE_LEAK if name == "leaky_relu" else None)
+        for name in names or sloped
+        if names or name != "none"
+    ]
+    if spec:
+        bends = [
+            (layer.activation, spec.settings.get(f"leak{number}"))
+            for number, layer in enumerate(spec.layers, 1)
+            if layer.activation.name in sloped
+        ]
+        if not bends:
+            raise lacking(spec, "softmax mixes its neurons, so it has no one curve to draw.")
+    low, high = choices.typed("--from", start).number(), choices.typed("--to", end).number()
+    if float(low) >= float(high):
+        raise InputError("--from must be less than --to.")
+    return activations(list(dict.fromkeys(bends))[:MOST_BENDS], float(low), float(high))
+
+
+class Kind(NamedTuple):
+    draw: Callable[..., Figure]
+    # The function whose keywords it passes on.
+    command: Callable[..., Any] | None = None
+    # The bundled spec that is drawn when none is given, unless one of `instead` is.
+    example: str | None = None
+    instead: tuple[str, ...] = ()
+
+    @property
+    def options(self) -> list[str]:
+        signatures = map(inspect.signature, filter(None, (self.draw, self.command)))
+        names = (name for signature in signatures for name in signature.parameters)
+        return [name for name in dict.fromkeys(names) if name not in ("spec", "options")]
+
+    def example_for(self, options: Mapping[str, Any]) -> str | None:
+        return self.example if all(options.get(key) is None for key in self.instead) else None
+
+
+KINDS = {
+    "network": Kind(_network, example="salary"),
+    "loss": Kind(_loss, train, "circle"),
+    "sweep": Kind(_sweep, sweep, "logistic"),
+    "folds": Kind(_folds, folds, "hat", ("through", "tent", "fit", "neurons")),
+    "boundary": Kind(_boundary, train, "circle"),
+    "blame": Kind(_blame, blame, "vanishing-sigmoid", ("depth", "activation", "weight")),
+    "activations": Kind(_activations),
+}
+
+
+def plot(
+    kind: str,
+    spec: SpecLike | None = None,
+    path: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> Picture:
+    """Draw one of KINDS, and save it if there is a `path`. Keywords are those of its command."""
+    chosen = KINDS[choices.typed("kind", kind).choice(KINDS)]
+    for key in options:
+        if key not in chosen.options:
+            raise InputError(f"plot {kind} takes no '{key}'. {suggestion(key, chosen.options)}")
+    format_of(path)  # A bad name must stop us before a long run.
+    needs("matplotlib", "plot")
+    from nnwalk.plots.look import house_style
+
+    if spec is None and (example := chosen.example_for(options)):
+        spec = bundled(example)
+    with house_style():
+        picture = Picture(chosen.draw(None if spec is None else as_spec(spec), **options))
+    if path is not None:
+        picture.save(path)
+    return picture

@@ -1,0 +1,1 @@
+"""Pictures of results, drawn with matplotlib. Nothing else imports it."""

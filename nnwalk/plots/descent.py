@@ -1,0 +1,121 @@
+"""The loss: step by step through training, and as a landscape with the way down it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
+from matplotlib.ticker import FuncFormatter
+
+from nnwalk.compute.diagnosis import diagnose
+from nnwalk.compute.primitives import Array
+from nnwalk.compute.runs import Run
+from nnwalk.compute.sweep import Landscape
+from nnwalk.errors import InputError
+from nnwalk.explain.pages import title
+from nnwalk.plots import look
+from nnwalk.plots.look import BLUE, INK, RED
+from nnwalk.spec.widths import counted
+
+# Losses that span a larger factor get a log scale.
+WIDE_SPAN = 30
+# How far from the first loss the scale goes, so that one runaway does not flatten the rest.
+MOST_RISE, MOST_FALL = 1e6, 1e-10
+MOST_DOTS = 60
+LEVELS = 14
+
+
+def _rate(run: Run) -> str:
+    return f"η {look.stated(run.rate)}"
+
+
+def loss(runs: Sequence[Run]) -> Figure:
+    steps = len(runs[0].losses) - 1
+    figure = look.titled(title(runs[0].spec, f"training for {counted(steps, 'step')}"))
+    axes, key = figure.add_subplot(xlabel="step", ylabel="loss L"), look.Key()
+    for place, run in enumerate(runs):
+        dot = look.MARKERS[place % len(look.MARKERS)] * (steps <= MOST_DOTS)
+        (line,) = axes.plot(look.drawable(run.losses), marker=dot, ms=4, **look.stroke(place))
+        key.append((line, f"{_rate(run)}: {', '.join(diagnose(run))}"))
+        if len(runs) == 1 and (unseen := run.held_out):
+            (line,) = axes.plot(unseen.steps, look.drawable(unseen.losses), **look.stroke(1))
+            key.append((line, "held-out samples"))
+    drawn = np.concatenate([np.asarray(line.get_ydata()) for line in axes.lines])
+    drawn, first = drawn[drawn > 0], runs[0].losses[0]
+    if drawn.size and 0 < first < look.LARGEST and drawn.max() > WIDE_SPAN * drawn.min():
+        axes.set_ylim(
+            max(drawn.min(), first * MOST_FALL) / 2, min(drawn.max(), first * MOST_RISE) * 2
+        )
+        axes.set(yscale="log", ylabel="loss L (log scale)")
+        look.log_ticks(axes.yaxis)
+    else:
+        axes.set_ylim(bottom=0)
+    axes.set_xlim(-0.02 * steps, 1.02 * steps)
+    look.whole_ticks(axes.xaxis)
+    look.legend(figure, key)
+    return figure
+
+
+def _contours(figure: Figure, axes: Axes, xs: Array, ys: Array, losses: Array) -> None:
+    # Each band covers a like share of the picture, so a narrow valley shows beside steep walls.
+    finite = losses[np.isfinite(losses)]
+    inner = np.quantile(finite, np.linspace(0, 1, LEVELS + 1)[1:-1] ** 1.5)
+    figures = 2 if finite.max() > 2 * finite.min() else 6
+    inner = np.unique([float(f"{level:.{figures}g}") for level in inner])
+    inner = inner[(finite.min() < inner) & (inner < finite.max())]
+    levels = [finite.min(), *inner, finite.max() if np.ptp(finite) else 2 * finite.max() + 1]
+    shades = colormaps["Blues"](np.linspace(0.03, 0.85, len(levels) - 1))
+    bands = axes.contourf(xs, ys, losses.T, levels, colors=shades)
+    axes.grid(False)
+    ticks = FuncFormatter(lambda value, _: look.short(value) if figures == 2 else f"{value:g}")
+    figure.colorbar(bands, label="loss L", ticks=list(inner) or levels[:1], format=ticks)
+
+
+def _descent(axes: Axes, x: Array, y: Array, run: Run) -> look.Key:
+    halo = [withStroke(linewidth=2.6, foreground="white")]
+    dot = "o" * (len(x) <= MOST_DOTS)
+    (path,) = axes.plot(x, y, color=RED, linewidth=1.3, marker=dot, ms=3.5, path_effects=halo)
+    (left, right), (low, high) = axes.get_xlim(), axes.get_ylim()
+    is_inside = ((left <= x) & (x <= right) & (low <= y) & (y <= high)).all()
+    steps = counted(len(x) - 1, "step")
+    return [(path, f"{steps} at {_rate(run)}{'' if is_inside else ', partly out of view'}")]
+
+
+def sweep(landscape: Landscape, names: Sequence[str], descent: Run | None) -> Figure:
+    spec, losses = landscape.spec, look.drawable(landscape.losses)
+    if np.isnan(losses).all() or landscape.lowest is None:
+        raise InputError(
+            "the loss overflows everywhere in this range, so there is nothing to draw."
+        )
+    along, is_curve = list(map(look.drawable, landscape.axes)), len(names) == 1
+    heading = title(spec, f"the loss {'along' if is_curve else 'over'} {' and '.join(names)}")
+    figure = look.titled(heading, look.SIZE if is_curve else (7, 5.4))
+    axes = figure.add_subplot(xlabel=names[0], ylabel="loss L" if is_curve else names[1])
+    if is_curve:
+        axes.plot(along[0], losses, color=BLUE)
+    else:
+        _contours(figure, axes, along[0], along[1], losses)
+    # The range that was asked for is the picture, wherever the path goes.
+    axes.set(xlim=along[0][[0, -1]], ylim=axes.get_ylim())
+
+    key = look.Key()
+    start = [spec.parameters[name][at] for name, at in landscape.places]
+    if descent:
+        x, y, *_ = *(descent.path[place] for place in landscape.places), descent.losses
+        key += _descent(axes, look.drawable(x), look.drawable(y), descent)
+        start.append(descent.losses[0])
+    if len(start) > 1:
+        x, y = look.drawable(np.array(start[:2]))
+        key.append((axes.plot(x, y, "s", ms=8, color=INK, mfc="white")[0], "start"))
+    point, least, _ = landscape.lowest
+    x, y = look.drawable(np.array([*point, least][:2]))
+    (star,) = axes.plot(x, y, "*", ms=14, color=INK, mfc="white", clip_on=False, zorder=4)
+    where = (f"{name} {look.stated(value)}" for name, value in zip(names, point, strict=True))
+    look.legend(
+        figure, [*key, (star, f"lowest here: L {look.stated(least)} at {', '.join(where)}")]
+    )
+    return figure

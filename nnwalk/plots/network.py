@@ -1,0 +1,207 @@
+"""The graph of a network, with a walk's values and gradients on it. Lengths are in inches."""
+
+from __future__ import annotations
+
+from itertools import pairwise, product
+from math import atan2, degrees, prod
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyBboxPatch, Patch
+
+from nnwalk.compute.names import output_of
+from nnwalk.compute.space import axis_names
+from nnwalk.compute.walk import Walk
+from nnwalk.explain.pages import title
+from nnwalk.plots import look
+from nnwalk.plots.look import BLUE, FAINT, GREY, INK, RED
+from nnwalk.spec.widths import counted
+
+MOST_NEURONS = 8
+MOST_COLUMNS = 8
+# More wires than this between two layers are too close to write on.
+MOST_LABELLED = 12
+WIDEST_LABELLED = 4
+FONT, LINE, LETTER = 9, 0.17, 0.076
+CAPTION = 0.6
+WIRE = "#AAAAAA"
+
+
+class _Graph:
+    def __init__(self, done: Walk, sample: int, decimals: int) -> None:
+        self.spec, self.values, self.decimals = done.spec, done.values, decimals
+        self.column = done.samples.index(sample)
+        layers, half = list(range(self.spec.depth + 1)), MOST_COLUMNS // 2
+        self.layers = layers if len(layers) <= MOST_COLUMNS else layers[:half] + layers[-half:]
+        self.counts = {n: min(self.spec.widths[n], MOST_NEURONS) for n in self.layers}
+        self.lines = {(n, i): self._lines(n, i) for n in self.layers for i in range(self.counts[n])}
+
+        self.box_height = LINE * max(1, *map(len, self.lines.values())) + 0.12
+        fans = [self._fan(n) for n in self.layers[1:] if self._is_labelled(n)]
+        self.pitch = max(self.box_height + 0.12, 0.48 * max(fans, default=0))
+        self.left, self.right, x = {}, {}, 0.05
+        for n in self.layers:
+            texts = [text for i in range(self.counts[n]) for text, _ in self.lines[n, i]]
+            x += self._gap(n) if n else 0
+            self.left[n] = x
+            x += max(1.0, 0.2 + LETTER * max(map(len, texts), default=0))
+            self.right[n] = x
+        self.width = x + 0.05
+        self.reach = ((max(self.counts.values()) - 1) * self.pitch + self.box_height) / 2 + 0.05
+
+    def _is_labelled(self, layer: int) -> bool:
+        sides = self.spec.widths[layer - 1 : layer + 1]
+        is_sparse = max(sides) <= WIDEST_LABELLED and prod(sides) <= MOST_LABELLED
+        return is_sparse and layer - 1 in self.layers
+
+    def _fan(self, layer: int) -> int:
+        return max(2, self.counts[layer - 1], self.counts[layer])
+
+    def _gap(self, layer: int) -> float:
+        """Wide enough for the numbers on the wires to clear each other as the wires fan out."""
+        if not self._is_labelled(layer):
+            return 1.2
+        numbers = (
+            x
+            for stem in ("W", "dW")
+            for x in np.ravel(self.values.get(f"{stem}{layer}", 0)).tolist()
+        )
+        longest = max(len(look.written(number, self.decimals)) for number in numbers)
+        return max(2.2, 1.6 * LETTER * (longest + 2) * self._fan(layer))
+
+    def _is_asleep(self, layer: int, i: int) -> bool:
+        z = self.values.get(f"z{layer}")
+        is_relu = layer > 0 and self.spec.layer(layer).activation.name == "relu"
+        return is_relu and z is not None and bool(z[i, self.column] <= 0)
+
+    def _lines(self, layer: int, i: int) -> list[tuple[str, str]]:
+        """What a neuron's box says, and in which colours."""
+        is_last, a = layer == self.spec.depth, output_of(layer, self.spec.depth)
+        wanted = [("a0", "a", BLUE), ("da0", "∂L/∂a", RED)]
+        if layer:
+            output = "q" if self.spec.layer(layer).activation.name == "softmax" else "ŷ"
+            wanted = [
+                (f"b{layer}", "b", INK),
+                (f"z{layer}", "z", BLUE),
+                (a, output if is_last else "a", BLUE),
+                *[("y", "y", INK)] * is_last,
+                (f"dz{layer}", "∂L/∂z", RED),
+            ]
+        lines = []
+        if not layer:
+            lines.append((look.label((self.spec.features or axis_names(self.spec))[i], 24), INK))
+        for name, symbol, colour in wanted:
+            if name in self.values:
+                value = self.values[name][i, 0 if symbol == "b" else self.column]
+                asleep = ", asleep" * (name == a and self._is_asleep(layer, i))
+                lines.append((f"{symbol} {look.stated(value, self.decimals)}{asleep}", colour))
+        return lines
+
+    def _y(self, layer: int, i: int) -> float:
+        return ((self.counts[layer] - 1) / 2 - i) * self.pitch
+
+    def draw(self, figure: Figure) -> None:
+        self.axes = figure.add_subplot(xlim=(0, self.width), aspect="equal")
+        self.axes.set_ylim(-self.reach - CAPTION, self.reach)
+        self.axes.set_axis_off()
+        for before, layer in pairwise(self.layers):
+            if before + 1 < layer:
+                middle = (self.right[before] + self.left[layer]) / 2
+                self._write(middle, 0, f"⋯\n{layer - before - 1} more", GREY)
+            else:
+                self._wires(layer)
+        for layer, i in self.lines:
+            self._box(layer, i)
+        for layer in self.layers:
+            middle = (self.left[layer] + self.right[layer]) / 2
+            self._write(middle, -self.reach - 0.1, self._caption(layer), GREY, va="top")
+
+    def _write(self, x: float, y: float, text: str, colour: str, **how: Any) -> None:
+        how.setdefault("va", "center")
+        self.axes.text(x, y, text, color=colour, ha="center", size=FONT, in_layout=False, **how)
+
+    def _caption(self, layer: int) -> str:
+        lines = ["output" if layer == self.spec.depth else f"hidden {layer}" if layer else "input"]
+        if layer:
+            bend = self.spec.layer(layer).activation
+            lines.append(
+                bend.symbol if len(bend.symbol) > 1 else bend.name.replace("none", "no bend")
+            )
+        if (width := self.spec.widths[layer]) > MOST_NEURONS:
+            lines.append(f"first {MOST_NEURONS} of {width:,}")
+        return "\n".join(lines)
+
+    def _box(self, layer: int, i: int) -> None:
+        left, right, y = self.left[layer], self.right[layer], self._y(layer, i)
+        asleep, lines = self._is_asleep(layer, i), self.lines[layer, i]
+        box = FancyBboxPatch(
+            (left, y - self.box_height / 2),
+            right - left,
+            self.box_height,
+            boxstyle="round,pad=0,rounding_size=0.12",
+            facecolor=FAINT if asleep else "white",
+            edgecolor=GREY if asleep else INK,
+            zorder=2.5,
+        )
+        self.axes.add_patch(box)
+        for row, (text, colour) in enumerate(lines):
+            self._write((left + right) / 2, y + ((len(lines) - 1) / 2 - row) * LINE, text, colour)
+
+    def _wires(self, layer: int) -> None:
+        senders, receivers = self.counts[layer - 1], self.counts[layer]
+        known = self.values.get(f"W{layer}", np.zeros((receivers, senders)))
+        W = np.nan_to_num(look.drawable(known[:receivers, :senders]))
+        x0, x1 = self.right[layer - 1], self.left[layer]
+        # So far along, the wires that fan out have parted and have not yet met the next fan.
+        labels = (
+            (f"W{layer}", INK, min(0.6 / receivers, 0.25)),
+            (f"dW{layer}", RED, 1 - min(0.6 / senders, 0.25)),
+        )
+        for i, j in product(range(receivers), range(senders)):
+            y0, y1 = self._y(layer - 1, j), self._y(layer, i)
+            thickness = 0.5 + 1.8 * abs(W[i, j]) / (np.abs(W).max() or 1)
+            dash = "--" if W[i, j] < 0 else "-"
+            self.axes.plot([x0, x1], [y0, y1], dash, color=WIRE, linewidth=thickness)
+            for name, colour, share in labels if self._is_labelled(layer) else ():
+                if name in self.values:
+                    self._write(
+                        x0 + share * (x1 - x0),
+                        y0 + share * (y1 - y0),
+                        # Spaced off, so that the wire is not taken for a minus sign.
+                        f" {look.written(self.values[name][i, j], self.decimals)} ",
+                        colour,
+                        rotation=degrees(atan2(y1 - y0, x1 - x0)),
+                        bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.5},
+                    )
+
+    def key(self) -> look.Key:
+        key: look.Key = []
+        if self.spec.parameters:
+            key.append((Line2D([], [], color=WIRE), "w ≥ 0 (thicker is larger)"))
+            key.append((Line2D([], [], color=WIRE, linestyle="--"), "w < 0"))
+        labelled = list(filter(self._is_labelled, self.layers[1:]))
+        for stem, colour, text in (
+            ("W", INK, "w, where a wire starts"),
+            ("dW", RED, "∂L/∂w, where it ends"),
+        ):
+            if any(f"{stem}{layer}" in self.values for layer in labelled):
+                key.append((Patch(color=colour), text))
+        return key
+
+
+def network(done: Walk, sample: int, decimals: int) -> Figure:
+    """`sample` is the row of the data whose values are shown, counted from 0."""
+    graph, heading = _Graph(done, sample, decimals), title(done.spec, "the graph")
+    if done.spec.sample_count > 1:
+        covered = f"L and ∂L/∂w cover {counted(len(done.samples), 'sample')}"
+        heading = look.noted(
+            heading, f"neurons show sample {sample + 1}", covered * (done.spec.targets is not None)
+        )
+    if "L" in done.values:
+        heading = look.noted(heading, f"L {look.stated(done.values['L'].item(), decimals)}")
+    figure = look.titled(heading, (max(graph.width + 0.2, 6), 2 * graph.reach + CAPTION + 0.7))
+    graph.draw(figure)
+    look.legend(figure, graph.key())
+    return figure
