@@ -1,5 +1,6 @@
 """The playground's command."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -45,6 +46,7 @@ def play(
     from nnwalk.playground.model import Playground
 
     app = PlaygroundApp(Playground(changes.load(spec or "salary", learning_rate=("--lr", lr))))
+    gc.freeze()  # Otherwise each full collection goes through every import, and a key waits.
     app.run()
     # Textual reports a crash itself, with a status of 1 that would read as a mismatch.
     raise Exit(BUG if app.return_code else 0)
