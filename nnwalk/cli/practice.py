@@ -74,11 +74,11 @@ def _write_sheet(result: "Practice", output: Output) -> None:
 
 def _mark(result: "Practice", answers: str, output: Output) -> None:
     from nnwalk import files
-    from nnwalk.spec import sheet as sheets
+    from nnwalk.spec.sheet import LARGEST_SHEET
 
     if answers == "-":
-        data = files.read_stream(sys.stdin.buffer, "standard input", sheets.LARGEST_SHEET, "sheet")
-        marked = result.check(sheets.read_sheet(data, "standard input"))
+        data = files.read_stream(sys.stdin.buffer, "standard input", LARGEST_SHEET, "sheet")
+        marked = result.check(data)
     else:
         marked = result.check(answers)
     show(marked, output)

@@ -16,7 +16,6 @@ from nnwalk.render.blocks import (
     Code,
     Equation,
     Heading,
-    Math,
     Page,
     Paragraph,
     Prose,
@@ -76,16 +75,19 @@ def solution_steps(problem: Problem, style: Style) -> list[Section]:
     for section in problem.solution(style):
         if not section.heading.label:
             count += 1
-            first, *rest = section.heading.title
-            title = [first[:1].lower() + first[1:] if _is_capitalised(first) else first, *rest]
+            title = _uncapitalised(section.heading.title)
             heading = section.heading._replace(label=f"S{count}", title=title)
             section = section._replace(heading=heading)
         steps.append(section)
     return steps
 
 
-def _is_capitalised(part: str | Math) -> bool:
-    return isinstance(part, str) and part[:2].isalpha() and part[:2].istitle()
+def _uncapitalised(title: Prose) -> Prose:
+    """As it reads after a label. A name such as A's keeps its capital."""
+    first, *rest = title
+    if isinstance(first, str) and first[1:2].islower():
+        first = first[0].lower() + first[1:]
+    return [first, *rest]
 
 
 def answer_line(problem: Problem, ask: Quantity | Answer, style: Style, letter: str = "") -> Block:
@@ -97,7 +99,7 @@ def answer_line(problem: Problem, ask: Quantity | Answer, style: Style, letter: 
     stated = figures.array(value, style).stated
     if isinstance(label[0], str):
         return Paragraph([letter, *label, " ", stated])
-    return Equation([*[Word(letter)] * bool(letter), *label[0], *stated])
+    return Equation([*[Word(letter.strip())] * bool(letter), *label[0], *stated])
 
 
 def solution(problem: Problem, style: Style) -> Page:
@@ -117,14 +119,11 @@ def solution(problem: Problem, style: Style) -> Page:
 
 def sheet_text(problem: Problem, title: str, filled: bool) -> str:
     """The marker's own sheet, with each part's question above its names."""
-    plain = Plain(ascii=True)
-    above = {
-        part.asks[0].name: plain.prose(part_text(problem, letter, part).prose)
-        for letter, part in lettered(problem)
-    }
-    lines = []
-    for line in problem.task(title=title).sheet_text(filled).splitlines():
-        if text := above.get(line.partition(":")[0]):
-            lines += ["", *wrap(text, 78, initial_indent="# ", subsequent_indent="# ")]
-        lines.append(line)
+    marker_lines = problem.task(title=title).sheet_text(filled).splitlines()
+    lines = [line for line in marker_lines if line.startswith("#")]
+    by_name = {line.partition(":")[0]: line for line in marker_lines}
+    for letter, part in lettered(problem):
+        text = Plain(ascii=True).prose(part_text(problem, letter, part).prose)
+        lines += ["", *wrap(text, 78, initial_indent="# ", subsequent_indent="# ")]
+        lines += [by_name[ask.name] for ask in part.asks]
     return "".join(f"{line}\n" for line in lines)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -24,6 +25,7 @@ from nnwalk.explain.board import Section
 from nnwalk.explain.figures import Style
 from nnwalk.explain.notation import Notation
 from nnwalk.render.blocks import Block, Heading, Page, Paragraph
+from nnwalk.spec.load import from_bundle
 from nnwalk.spec.write import exact_text
 
 if TYPE_CHECKING:
@@ -146,9 +148,13 @@ def quantities(spec: Spec, *steps: str, suffix: str = "") -> list[Quantity]:
     return [Quantity(spec, step, suffix) for step in steps]
 
 
+# One Spec for each name, since what is learnt about a template's variants is kept with it.
+bundled = cache(from_bundle)
+
+
 def seed_text(seed: int | str) -> str:
     """Any short text is a seed, and 7 is the same seed as "7"."""
-    text = str(seed).strip()
+    text = " ".join(str(seed).split())
     if not text.isprintable() or not 0 < len(text) <= LONGEST_SEED:
         raise InputError(f"--seed must be a number, or a word of up to {LONGEST_SEED} characters.")
     return text

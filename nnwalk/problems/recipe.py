@@ -33,6 +33,9 @@ ENOUGH_CHOICE = 100_000
 POOL_PER_NEURON = 12
 
 
+_two_figures = np.frompyfunc(lambda x: Fraction(f"{float(x):.2g}"), 1, 1)
+
+
 class Unfit(Exception):
     """A draw that will not do. The message is what it lacks."""
 
@@ -48,11 +51,14 @@ def _are_labels(array: Array) -> bool:
 
 class Recipe:
     def __init__(self, template: Spec) -> None:
-        self.template = template
+        # An optimizer's saved state is kept, to two figures.
+        memory = {name: _two_figures(array) for name, array in template.memory.items()}
+        self.template = template = replace(template, memory=memory)
         self.start = starting_values(template, pencil=False)
         self.steps = steps_for(template, self.start)
         self.values = run(self.steps, dict(self.start))
         self.options = {name: grid.options() for name, grid in self._grids().items()}
+        self.columns = self._first_columns()
         # For each layer with a kink, on how many samples each of its neurons sleeps.
         self.sleeps = {
             number: self._sleeps(number)
@@ -66,7 +72,10 @@ class Recipe:
         grids = {name: Grid.like(array, signed) for name, array in spec.parameters.items()}
         grids |= {name: Grid.like(array, signed=True) for name, array in spec.given.items()}
         if spec.inputs is not None:
-            grids["a0"] = Grid.like(spec.inputs)
+            grids["a0"] = grid = Grid.like(spec.inputs)
+            # Room for every sample to differ.
+            while len(grid.options()) ** len(spec.inputs) < 2 * spec.sample_count:
+                grids["a0"] = grid = grid._replace(top=grid.top + grid.step)
         choice = prod(len(grid.options()) ** self.start[name].size for name, grid in grids.items())
         if choice < ENOUGH_CHOICE:
             grids = {name: grid.finer() for name, grid in grids.items()}
@@ -77,6 +86,23 @@ class Recipe:
                 step = min(step, Fraction(1, 10))
             grids["y"] = grid._replace(step=step, top=grid.top * Fraction(3, 2))
         return grids
+
+    def _first_columns(self) -> list[Array]:
+        """Inputs of unlike sizes, such as area and rooms, need a grid for each column of W1."""
+        inputs, weights = self.start.get("a0"), self.template.parameters.get("W1")
+        if inputs is None or weights is None:
+            return []
+        sizes = np.abs(inputs).max(axis=1)
+        if sizes.max() < MEASURED * max(sizes.min(), 1):
+            return []
+        signed = bool(self.options["W1"][0] < 0)
+        return [Grid.like(column, signed).options() for column in weights.T]
+
+    def _rows(self, name: str, count: int, chance: Chance) -> Array:
+        """Rows for a parameter, each one neuron's."""
+        if name == "W1" and self.columns:
+            return np.hstack([pick_from(options, chance, count, 1) for options in self.columns])
+        return pick_from(self.options[name], chance, count, self.start[name].shape[1])
 
     def _stored(self, layer: int) -> Array | None:
         return self.values.get(f"z{layer}", self.values.get(output_of(layer, self.template.depth)))
@@ -98,7 +124,7 @@ class Recipe:
         inputs = None if template.inputs is None else self._inputs(chance)
         given = {name: self._given(name, chance) for name in template.given}
         parameters = {
-            name: pick_from(self.options[name], chance, *array.shape)
+            name: self._rows(name, len(array), chance)
             for name, array in template.parameters.items()
         }
         values = self.start | {name: as_floats(x) for name, x in (given | parameters).items()}
@@ -139,9 +165,12 @@ class Recipe:
         inputs = exactly(self.template.inputs)
         if self._is_truth_table:
             return inputs
-        if np.abs(self.start["a0"]).max() >= MEASURED:
+        if np.abs(inputs).max() >= MEASURED:
             return rescaled(inputs, chance)
-        drawn = pick_from(self.options["a0"], chance, *inputs.shape)
+        samples: dict[tuple[Fraction, ...], None] = {}
+        while len(samples) < inputs.shape[1]:
+            samples[tuple(pick_from(self.options["a0"], chance, len(inputs)))] = None
+        drawn = np.array(list(samples)).T
         if inputs.size > 1 and len(set(drawn.flat)) == 1:
             raise Unfit("has inputs that can be told apart")
         return drawn
@@ -177,8 +206,8 @@ class Recipe:
         bend, width = spec.layer(layer).activation.name, spec.widths[layer]
         size = POOL_PER_NEURON * (width + 1)
         pool = {
-            name: pick_from(self.options[name], chance, size, array.shape[1])
-            for name, array in spec.parameters.items()
+            name: self._rows(name, size, chance)
+            for name in spec.parameters
             if name in mix.rule.reads
         }
         z = tidy(mix.rule(values | {name: as_floats(array) for name, array in pool.items()}))

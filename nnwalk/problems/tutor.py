@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Literal
 
+import numpy as np
+
 from nnwalk.explain.figures import Style
 from nnwalk.explain.marks import item_message
-from nnwalk.grading.marks import Marks
+from nnwalk.grading.marks import Item, Marks
 from nnwalk.problems import pages
 from nnwalk.problems.problem import Answer, Part, Problem, Quantity
 from nnwalk.render.blocks import Heading, Page, Paragraph
@@ -83,7 +85,7 @@ class Tutor:
                     # A fault of typing or rounding costs no try.
                     self.show([Paragraph([message], "warning")])
                     continue
-                self.show([Paragraph([_not_right(message)], "bad")])
+                self.show([Paragraph(["Not right.", f" {message}" * _says_where(item)], "bad")])
                 if hinted:
                     break
             self.show([pages.hint_text(self.problem, part)])
@@ -92,5 +94,6 @@ class Tutor:
         return "shown"
 
 
-def _not_right(message: str) -> str:
-    return message if message.startswith("Not right") else f"Not right. {message}"
+def _says_where(item: Item) -> bool:
+    """Whether the marker knows more than that the answer is wrong."""
+    return bool(item.slips or item.remark or 0 < len(item.wrong_entries) < np.size(item.expected))

@@ -20,6 +20,7 @@ from nnwalk.grading.precision import asked_entries, blurred
 from nnwalk.grading.visibility import hidden_slips
 from nnwalk.problems.recipe import Recipe, Unfit, tidy
 
+MOST_LAYERS = 10
 MOST_PARAMETERS = 300
 MOST_SAMPLES = 24
 # Draws that learn what a template's variants can do, and how many sound ones are enough.
@@ -41,6 +42,7 @@ def refusal(spec: Spec, problem: str) -> InputError:
 def too_big(widths: Sequence[int], parameters: int, samples: int = 1) -> str | None:
     """Why a network of this size cannot be worked by hand, if it cannot."""
     for size, noun, limit in (
+        (len(widths) - 1, "layers", MOST_LAYERS),
         (max(widths), "neurons in a layer", MOST_ENTRIES),
         (parameters, "parameters", MOST_PARAMETERS),
         (samples, "samples", MOST_SAMPLES),
@@ -80,6 +82,8 @@ def _check_walk(recipe: Recipe, values: Values) -> None:
         true_score = (values["y"] * values["y_hat"]).sum(axis=0)
         if not tidy(values["y_hat"] - true_score + 1).all():
             raise Unfit("is clear of the hinge's kink")
+        if (usual := (recipe.values["dy_hat"] > 0).sum()) and (values["dy_hat"] > 0).sum() != usual:
+            raise Unfit("has as many classes within the hinge's margin")
     moves = any(step.kind == "update" for step in recipe.steps)
     if moves and "L" in values and "L_new" in values:
         with np.errstate(all="ignore"):
@@ -92,12 +96,10 @@ def _numbers(spec: Spec) -> tuple[object, ...]:
     return tuple(float(x) for array in arrays if array is not None for x in array.flat)
 
 
-def _hidden(done: Walk) -> set[str]:
-    """The slips that would not show, and the answers that rounding could turn into nothing."""
-    hidden = set(hidden_slips(done.spec, done))
-    if (decimals := done.spec.marking.min_decimals) is not None:
-        hidden.update(blurred(done, asked_entries(done), decimals))
-    return hidden
+def _blurred(done: Walk) -> set[str]:
+    """The answers that rounding to the spec's `min_decimals` could turn into nothing."""
+    decimals = done.spec.marking.min_decimals
+    return set() if decimals is None else set(blurred(done, asked_entries(done), decimals))
 
 
 class Variants:
@@ -105,18 +107,22 @@ class Variants:
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
+        self.blurred_anyway = _blurred(Walk(recipe.template, recipe.steps, recipe.values))
         # Some slips cannot show in a given shape, such as a transposed W of one number. A trial,
         # the same for every seed, finds the fewest that a variant must hide.
         faults: Counter[str] = Counter()
         trial = (self._sound(chance, faults) for chance in [Chance("trial")] * TRIAL_DRAWS)
         hidden = []
         for done in islice(filter(None, trial), TRIAL_VARIANTS):
-            hidden.append(_hidden(done))
+            hidden.append(self._hidden(done))
             if not hidden[-1]:
                 break
         if not hidden:
             raise self._none(faults)
         self.always_hidden = min(hidden, key=len)
+
+    def _hidden(self, done: Walk) -> set[str]:
+        return {*hidden_slips(done.spec, done), *(_blurred(done) - self.blurred_anyway)}
 
     def _none(self, faults: Counter[str]) -> InputError:
         # The last hurdles say the most, since a draw that reaches them has passed all the others.
@@ -146,7 +152,7 @@ class Variants:
                     faults["is new"] += 1
                     continue
                 seen.add(numbers)
-                if _hidden(done) <= self.always_hidden:
+                if self._hidden(done) <= self.always_hidden:
                     yield done.spec
                     break
                 faults["shows every common slip"] += 1

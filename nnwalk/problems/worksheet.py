@@ -11,7 +11,7 @@ from nnwalk.compute.inexact import DIGITS, decimal_of
 from nnwalk.compute.network import Spec
 from nnwalk.compute.walk import walk
 from nnwalk.errors import InputError
-from nnwalk.explain import backward, figures, forward, pages, update
+from nnwalk.explain import figures, forward, pages, update
 from nnwalk.explain.board import Board
 from nnwalk.explain.figures import MOST_ENTRIES, Style
 from nnwalk.render.blocks import (
@@ -29,6 +29,7 @@ from nnwalk.render.blocks import (
 )
 
 MOST_STATED_PLACES = 20
+MOST_WORKED_SAMPLES = 24
 _PHASES = {
     "forward": "The forward pass",
     "backward": "The backward pass",
@@ -37,7 +38,7 @@ _PHASES = {
 }
 
 
-def diagram(spec: Spec) -> Page:
+def diagram(spec: Spec) -> list[Diagram]:
     """The network, if its size is known and it fits on paper."""
     if not all(spec.widths) or max(spec.widths) > MOST_ENTRIES:
         return []
@@ -46,7 +47,8 @@ def diagram(spec: Spec) -> Page:
         return [[Sym(letter, sub=str(n + 1) * (count > 1), hat=hat)] for n in range(count)]
 
     bends = [layer.activation.name for layer in spec.layers]
-    columns = [circles("x", spec.widths[0]), *([[]] * width for width in spec.widths[1:-1])]
+    columns = [circles("x", spec.widths[0])]
+    columns += [[[] for _ in range(width)] for width in spec.widths[1:-1]]
     is_softmax = bends[-1] == "softmax"
     columns.append(circles("q" if is_softmax else "y", spec.widths[-1], hat=not is_softmax))
     captions = [
@@ -133,31 +135,29 @@ def _asked(board: Board, names: list[str]) -> Iterator[Block]:
     by_phase = groupby(names, lambda name: steps[name.partition("[")[0]][1].phase)
     for number, (phase, group) in enumerate(by_phase, 1):
         own = list(group)
-        rows: list[list[Prose]] = []
-        for name in own:
-            whole, _, entry = name.partition("[")
-            rows.append([[board.notation.of(whole, entry.rstrip("]"))], [name]])
+        entries = (name.rstrip("]").partition("[") for name in own)
+        symbols: list[Prose] = [[board.notation.of(whole, at)] for whole, _, at in entries]
         yield Heading([_PHASES[phase]], str(number))
-        yield Table([["find"], ["its name on the answer sheet"]], rows)
-        yield Space(min(4 + 2 * len(own), 16))
+        yield Table(symbols, [[[name] for name in own]], keys=0)
+        # In pieces, so that a page may end between them.
+        yield from [Space(4)] * min(1 + len(own) // 2, 4)
 
 
 def question_page(spec: Spec, style: Style) -> Page:
     """All that a student needs and no answer: the numbers, what is asked, and room to write."""
-    from nnwalk.grading.precision import default_decimals
-    from nnwalk.grading.task import Task
+    from nnwalk.grading.task import Task  # Here, since a practice question needs no marker.
 
-    board, names = stating_board(spec, style), list(Task.of(spec).names)
+    board, task = stating_board(spec, style), Task.of(spec)
+    names, places = task.names, task.decimals
     wholes = {name.partition("[")[0] for name in names}
     phases: set[str] = {step.phase for step in board.walk.steps if step.name in wholes}
-    places = spec.marking.min_decimals
-    places = default_decimals(spec) if places is None else places
     return [
         pages.title(spec, "the question"),
         *diagram(spec),
         *pages.starting_numbers(board),
         *_conventions(board, phases),
         Paragraph([f"Work exactly, or keep at least {places} decimal places at every step."]),
+        Paragraph(["Find each quantity below. Under it is its name on the answer sheet."]),
         *_asked(board, names),
     ]
 
@@ -165,11 +165,13 @@ def question_page(spec: Spec, style: Style) -> Page:
 def solution_page(spec: Spec, style: Style) -> Page:
     """Every step that the spec allows, worked in full."""
     board = Board(walk(spec), style)
-    phases = {step.phase for step in board.walk.steps}
-    page: Page = [pages.title(spec, "the solution")]
+    if spec.samples_per_update <= MOST_WORKED_SAMPLES:
+        board.samples = range(spec.samples_per_update)
+    phases = {step.phase for step in board.walk.steps if step.kind != "slope"}
     if "update" in phases:
-        return [*page, *pages.one_update(board, full=True)]
-    page += [*pages.starting_numbers(board), *pages.flattened(forward.sections(board))]
-    if "forward" in phases:
-        page += forward.cache(board)
-    return [*page, *pages.flattened(backward.sections(board)), *backward.gradients(board)]
+        page = pages.step_page([board], [], full=True)
+    elif "backward" in phases:
+        page = pages.backward_page(board, full=True)
+    else:
+        page = pages.forward_page(board)
+    return [pages.title(spec, "the solution"), *page[1:]]

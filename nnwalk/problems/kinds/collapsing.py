@@ -28,8 +28,8 @@ class Collapse(Problem):
         template = from_dict({"layers": _LAYERS, "input": [1, 2]})
         for self.spec in variants(template, "collapse", seed):
             W1, W2 = self.spec.parameters["W1"], self.spec.parameters["W2"]
-            # Multiplying in the wrong order must show.
-            if (W1 @ W2 != W2 @ W1).any():
+            # Multiplying in the wrong order must show, and so must a transposed answer.
+            if (W1 @ W2 != W2 @ W1).any() and (W2 @ W1 != (W2 @ W1).T).any() and (W2 @ W1).all():
                 break
         self.collapsed = collapse(self.spec)
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from nnwalk.compute.activations import ACTIVATIONS
+from nnwalk.compute.formulas import Values
 from nnwalk.compute.network import Layer, Spec
 from nnwalk.explain.board import Section
 from nnwalk.explain.figures import Style
@@ -21,7 +22,7 @@ COUNT_HINT = "Each layer has a weight for every wire, and a bias for every neuro
 
 def outline(widths: tuple[int, ...]) -> Spec:
     """A ReLU network of these sizes, whose numbers do not matter."""
-    parameters = {}
+    parameters: Values = {}
     for layer, (before, here) in enumerate(pairwise(widths), 1):
         parameters |= {f"W{layer}": np.zeros((here, before)), f"b{layer}": np.zeros((here, 1))}
     return Spec((*[Layer(ACTIVATIONS["relu"])] * (len(widths) - 2), Layer()), widths, parameters)
@@ -42,10 +43,10 @@ class AllShapes(Problem):
     sizes: tuple[int, ...] = (3, 4, 4, 2)
 
     def __init__(self, seed: str | None) -> None:
-        widths = self.sizes
-        if seed is not None:
+        widths, chance = self.sizes, chance_for("shapes", seed or "")
+        while seed is not None and widths == self.sizes:
             # All different, so that a transposed shape is always a wrong one.
-            widths = tuple(chance_for("shapes", seed).shuffled(range(2, 8))[: len(widths)])
+            widths = tuple(chance.shuffled(range(2, 8))[: len(widths)])
         self.spec = outline(widths)
 
     def setup(self, style: Style) -> Page:

@@ -36,7 +36,7 @@ class ThreeChains(Chain):
         self.depth, larger, smaller = 6, Fraction(2), Fraction(1)
         if seed is not None:
             chance = chance_for("chains", seed)
-            self.depth = chance.integer(3, 7)
+            self.depth = chance.choice((3, 4, 5, 7, 8))
             weights = chance.shuffled([Fraction(x) for x in ("0.4", "0.8", "1", "2", "3")])
             smaller, larger = sorted(weights[:2])
         self.bounds = {

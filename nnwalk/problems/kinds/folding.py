@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Peak(Problem):
             chance = chance_for("peak", seed)
             # Unequal sides, and a height that gives both a whole slope.
             up, down = chance.choice([(1, 2), (1, 3), (1, 4), (2, 3), (2, 4), (3, 2), (4, 2)])
-            start = chance.integer(1, 4)
+            start = chance.integer(2, 6)
             peak, end = start + up, start + up + down
             height = int(np.lcm(up, down)) * chance.integer(1, 2)
             x = peak + chance.integer(1, down - 1)
@@ -76,6 +77,7 @@ class Peak(Problem):
         return [*built, *forward.sections(Board(walk(self.spec), style))]
 
 
+@cache
 def _tent_pieces(folds: int) -> int:
     return pieces_of(tent(folds), Fraction(0), Fraction(1)).count
 
@@ -89,7 +91,8 @@ class WideOrDeep(Problem):
             chance = chance_for("wide or deep", seed)
             self.folds = chance.integer(4, 8)
             # The deep network keeps both advantages: fewer parameters, and more pieces.
-            width = chance.integer(2 * self.folds + 1, min(2**self.folds - 2, 30))
+            widths = range(2 * self.folds + 1, min(2**self.folds - 1, 41))
+            width = chance.choice([other for other in widths if other != width])
         self.wide, self.deep = outline((1, width, 1)), tent(self.folds)
 
     def setup(self, style: Style) -> Page:

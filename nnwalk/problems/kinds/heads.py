@@ -121,7 +121,10 @@ class Logistic(Problem):
         chance = chance_for("logistic", seed)
         while True:
             inputs = [[Fraction(chance.integer(*tenths), 10) for tenths in ((10, 20), (2, 6))]]
-            weights = Fraction(chance.integer(1, 8), 10), Fraction(chance.integer(3, 5), 2)
+            weights = (
+                Fraction(chance.choice((2, 3, 4, 6, 7, 8)), 10),
+                Fraction(chance.integer(3, 5), 2),
+            )
             self.cases = self._at(replace(template, inputs=np.array(inputs)), *weights)
             low, high = (walk(spec, "backward").values for spec in self.cases.values())
             # The lowest loss lies between the two, as in the article.

@@ -28,7 +28,7 @@ class OneNeuron(Problem):
         while True:
             if seed is not None:
                 numbers = chance.shuffled([-3, -2, -1, 1, 2, 3])[:3]
-                numbers += chance.shuffled(range(1, 6))[:2]
+                numbers += chance.shuffled(range(2, 7))[:2]
             layer = {"W": numbers[:2], "b": numbers[2], "activation": "relu"}
             self.spec = from_dict({"layers": [layer], "input": numbers[3:]})
             if walk(self.spec).values["z1"].all():
@@ -136,7 +136,7 @@ class OneWeight(Problem):
         weight, gradient, rate = Fraction(1, 2), -200, Fraction(1, 1000)
         if seed is not None:
             chance = chance_for("one weight", seed)
-            weight, scale = Fraction(chance.integer(1, 19), 10), 10 ** chance.integer(1, 3)
+            weight, scale = Fraction(chance.integer(6, 19), 10), 10 ** chance.integer(1, 3)
             gradient = chance.choice((-1, 1)) * chance.integer(2, 9) * scale // 10
             rate = Fraction(chance.choice((1, 2, 5)), 10 * scale)
         self.spec = from_dict(

@@ -33,7 +33,7 @@ class Differences(SmallNetwork):
         super().__init__(seed)
         self.walk = walk(self.spec, "backward")
         gradient = self.walk.values["dW2"].ravel()[:1]
-        checked = check(Nudger(self.walk, 1), "W2", np.array([0]), gradient, self.h)
+        checked = check(Nudger(self.walk), "W2", np.array([0]), gradient, self.h)
         self.found = Checked(*(column[0] for column in checked))
 
     def setup(self, style: Style) -> Page:
@@ -104,7 +104,7 @@ class Verdict(Problem):
         self.plus, self.minus, self.claim = Fraction("3.02"), Fraction("2.98"), Fraction(20)
         if seed is not None:
             chance = chance_for("verdict", seed)
-            loss, slope = chance.integer(1, 9), chance.choice((-1, 1)) * chance.integer(2, 9)
+            loss, slope = chance.integer(1, 9), chance.choice((-1, 1)) * chance.integer(3, 9)
             self.plus, self.minus = loss + slope * self.h, loss - slope * self.h
             self.claim = Fraction(slope * chance.choice((1, 1, -1, 2, 10)))
         self.central = (Term("number", self.plus) - Term("number", self.minus)) / Term(

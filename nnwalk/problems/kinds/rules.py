@@ -127,7 +127,7 @@ class TooHigh(MidPass):
         weights, blame = [4, 2], 4
         if seed is not None:
             chance = chance_for("too high", seed)
-            weights, blame = chance.shuffled([-3, -2, 2, 3, 4, 5, 6])[:2], chance.integer(2, 9)
+            weights, blame = chance.shuffled([-3, -2, 2, 3, 4, 5, 6])[:2], chance.integer(5, 9)
         layers: list[Any] = [{"activation": "relu"}] * 2 + [{"W": weights, "activation": "relu"}]
         return from_dict({"layers": layers, "given": {"dz3": blame}})
 

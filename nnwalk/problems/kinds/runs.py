@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 
 import numpy as np
@@ -14,10 +15,9 @@ from nnwalk.explain.board import Section
 from nnwalk.explain.figures import Style
 from nnwalk.explain.notation import Notation
 from nnwalk.explain.training import diagnosis_blocks, loss_table, scaling_blocks
-from nnwalk.problems.problem import Answer, Part, Problem, chance_for, num, variants, vec
+from nnwalk.problems.problem import Answer, Part, Problem, bundled, num, variants, vec
 from nnwalk.problems.worksheet import diagram
 from nnwalk.render.blocks import Page
-from nnwalk.spec.load import from_bundle
 
 STEPS = 10
 SHOWN = (0, 1, 2, 3, STEPS)
@@ -25,7 +25,7 @@ DIVISORS = np.array([Fraction(100), Fraction(10)])
 # Scaled inputs must train steadily at this many times the rate that overshot without them.
 GAIN = 5
 _RATES = ("1e-5", "1e-4", "2e-3")
-_OTHER_RATES = (("5e-6", "1e-5", "2e-5"), ("1e-4", "2e-4"), ("1e-3", "2e-3", "5e-3"))
+_WILD_RATES = ("5e-5", "1e-4", "2e-4")
 # What each diagnosis says of why a run stands still.
 _CAUSES = {
     "dead": "every neuron of a layer is asleep",
@@ -58,35 +58,40 @@ def _scaled(spec: Spec, overshooting: Fraction) -> Spec:
     return with_rate(with_scaled_inputs(spec, DIVISORS), GAIN * overshooting)
 
 
-def _meets_three_fates(spec: Spec, rates: list[Fraction]) -> bool:
+def _three_rates(spec: Spec) -> list[Fraction] | None:
+    """Rates at which this network falls steadily, bounces back, and dies, if it has them."""
     quick = spec.in_floats()
-    fates = zip((_is_steady, _bounces_back, _dies), rates, strict=True)
-    return all(fate(record(with_rate(quick, rate), STEPS)) for fate, rate in fates) and _is_steady(
-        record(_scaled(quick, rates[1]), STEPS)
-    )
+
+    def first(fate: Callable[[Run], bool], rates: Iterable[Fraction]) -> Fraction | None:
+        return next((rate for rate in rates if fate(record(with_rate(quick, rate), STEPS))), None)
+
+    # Most networks that overshoot die of it, so the middle fate is the one to look for first.
+    wild = first(_bounces_back, map(Fraction, _WILD_RATES))
+    if not wild or not _is_steady(record(_scaled(quick, wild), STEPS)):
+        return None
+    steady = first(_is_steady, (wild / 10, wild / 5, wild / 20))
+    deadly = first(_dies, (10 * wild, 20 * wild, 50 * wild))
+    return [steady, wild, deadly] if steady and deadly else None
 
 
 class ThreeFates(Problem):
     lesson = "A loss that freezes at $½ y ^ 2$ means an output of 0. Look for dead ReLUs."
 
     def __init__(self, seed: str | None) -> None:
-        rates = list(map(Fraction, _RATES))
-        chance = chance_for("rates", seed or "")
-        for self.spec in variants(from_bundle("salary"), "three fates", seed):
-            if seed is None:
+        for self.spec in variants(bundled("salary"), "three fates", seed):
+            rates = list(map(Fraction, _RATES)) if seed is None else _three_rates(self.spec)
+            if rates:
+                self.runs = [record(with_rate(self.spec, rate), STEPS) for rate in rates]
                 break
-            rates = [Fraction(chance.choice(options)) for options in _OTHER_RATES]
-            if _meets_three_fates(self.spec, rates):
-                break
-        self.runs = [record(with_rate(self.spec, rate), STEPS) for rate in rates]
         self.notation = Notation(self.spec)
+        self._target: Fraction = np.asarray(self.spec.targets).item()
 
     def setup(self, style: Style) -> Page:
         return [
             self.say(
                 "A network guesses a salary from age and experience, "
                 f"$x = {vec(self.spec.inputs)}$. "
-                f"The target is $y = {num(np.ravel(self.spec.targets)[0])}$, and the loss is "
+                f"The target is $y = {num(self._target)}$, and the loss is "
                 "$L = ½ ( y_hat − y ) ^ 2$."
             ),
             *diagram(self.spec),
@@ -123,14 +128,14 @@ class ThreeFates(Problem):
         ]
 
     def solution(self, style: Style) -> list[Section]:
-        produces = (["trusted_rate"], [], ["y_hat", "cause"])
+        produces: tuple[list[str], ...] = (["trusted_rate"], [], ["y_hat", "cause"])
         steady, wild, dead = (
             self.sections(diagnosis_blocks(run, style), names)[0]
             for run, names in zip(self.runs, produces, strict=True)
         )
         steady.blocks.append(self.say("This is the run to trust."))
         wild.blocks.append(self.say("It came back by luck: a jump like that can kill a network."))
-        y = np.ravel(self.spec.targets)[0]
+        y = self._target
         dead.blocks.append(
             self.say(
                 f"The table alone shows this. $½ ( y_hat − {num(y)} ) ^ 2 = {num(y * y / 2)}$ "

@@ -19,6 +19,7 @@ from nnwalk.problems.problem import (
     ROUNDING,
     Part,
     Problem,
+    bundled,
     chance_for,
     num,
     quantities,
@@ -28,7 +29,6 @@ from nnwalk.problems.problem import (
 )
 from nnwalk.problems.worksheet import stated
 from nnwalk.render.blocks import Page
-from nnwalk.spec.load import from_bundle
 
 
 def _column(numbers: tuple[int, ...]) -> Array:
@@ -37,7 +37,7 @@ def _column(numbers: tuple[int, ...]) -> Array:
 
 def small_network(seed: str | None) -> tuple[Spec, Array]:
     """The spec, at whose input both hidden neurons are awake, and an input at which one sleeps."""
-    template = from_bundle("problem8")
+    template = bundled("problem8")
     if seed is None:
         return template, _column((1, 3))
 
