@@ -180,6 +180,7 @@ def test_exit_codes_and_the_sheets_that_we_write(cli):
         '{"z1": [7, 4, "\\u22122"], "dW3": [[-60, -70]], "L": 5e1, "a1": null}',
         '{\n "z1": [7, 4, -2],\n "dW3": [-60, -70],\n "L": 50,\n}',
         "{z1: [7, 4, -2], dW3: [-60, -70], L: 50}",
+        '```json\n// mine\n{"z1": [7, 4, -2], "dW3": [-60, -70], "L": 50}\n```',
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

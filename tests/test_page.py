@@ -14,6 +14,7 @@ from networks import random_spec
 
 import nnwalk
 from nnwalk.explain.figures import Style, figure
+from nnwalk.render.flow import wrap_math
 from nnwalk.render.plain import Plain
 
 RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
@@ -170,3 +171,9 @@ def test_a_users_text_cannot_style_or_steer_the_terminal(cli, tmp_path, monkeypa
     page = cli("forward", "odd.yaml").out
     assert "[red]x[/] $y$" in page
     assert "\x1b[2J" not in page
+
+
+def test_a_long_sum_starts_on_a_line_of_its_own():
+    lines = wrap_math("(0)(1) + (2)(3) + (4)(5) = 0 + " + " + ".join(["1.25"] * 9) + " = 11.25", 34)
+    assert lines[0] == "(0)(1) + (2)(3) + (4)(5)"
+    assert lines[1].startswith("  = 0 + 1.25")

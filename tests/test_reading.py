@@ -118,6 +118,7 @@ SAME_SPEC = {
     "tab after the colon": SALARY.replace(": ", ":\t"),
     "no space after the colon": SALARY.replace(": ", ":"),
     "non-breaking spaces": SALARY.replace(" ", "\xa0"),
+    "in a code fence": f"```yaml\n{SALARY}```\n",
     "upper case": SALARY.upper(),
     "empty rows": SALARY.replace("\n", "\n\n"),
     "keys with spaces": SALARY.replace("learning_rate", "Learning rate"),

@@ -64,9 +64,17 @@ def pieces_of(text: str, width: int, level: int = 0) -> list[str]:
 
 
 def wrap_math(text: str, width: int, hang: str = "  ") -> list[str]:
-    return (
-        fill(pieces_of(text, width - len(hang)), width, hang) if width_of(text) > width else [text]
-    )
+    if width_of(text) <= width:
+        return [text]
+    lines = [""]
+    for stage in re.split(f"(?={_BREAKS[0]})", text):
+        first, *rest = pieces_of(stage, width - len(hang))
+        # After other arithmetic, the start of a long sum would read as the result: … ≈ 0
+        if rest and width_of(lines[-1]) > width // 3:
+            lines += fill([hang + first.lstrip(), *rest], width, hang)
+        else:
+            lines[-1:] = fill([lines[-1], first, *rest], width, hang)
+    return lines
 
 
 def wrap_prose(prose: Prose, width: int, plain: Plain) -> list[str]:

@@ -70,9 +70,9 @@ def _from_lines(lines: list[str], origin: str) -> Sheet:
     expects_more = False
     for number, whole in enumerate(lines, 1):
         text = whole.partition("#")[0].rstrip()
-        if text.strip() in ("", "---", "...", "{", "}") or text.startswith("```"):
+        if text.strip() in ("", "---", "...", "{", "}") or text.startswith("//"):
             continue
-        if text.endswith("}") and (lines[0].lstrip().startswith("{") or "{" not in text):
+        if text.endswith("}") and "{" not in text.lstrip()[1:]:
             text = text[:-1]
         for piece in filter(str.strip, _NEXT_KEY.split(text) if ":" in text else [text]):
             if key := _KEY.fullmatch(piece) or _KEY_WITHOUT_COLON.fullmatch(piece):
@@ -90,7 +90,7 @@ def read_sheet(data: bytes, origin: str) -> Sheet:
     text = tree.tidied(files.decode(data, origin, "sheet")).replace("\t", "  ")
     if "\0" in text or text.startswith(("%PDF", "{\\rtf", "PK\3\4")):
         raise InputError(f"{origin}: this is not a plain text file. Save it as text.", "sheet")
-    lines = text.strip("\n").split("\n") if text.lstrip().startswith("{") else text.split("\n")
+    lines = text.split("\n")
     if len(lines) + text.count(":") > MOST_LINES:
         raise InputError(f"{origin}: the sheet is over the limit of {MOST_LINES:,} lines.", "sheet")
     if text.lstrip().startswith("{"):

@@ -148,6 +148,7 @@ _SPACES = str.maketrans(
     {"\r": "\n", "\ufeff": "", "\u200b": "", "：": ":"}
     | dict.fromkeys("\xa0\u2007\u2009\u202f\u3000", " ")
 )
+_FENCE = re.compile(r"^```.*", re.MULTILINE)
 _TIGHT_COLON = re.compile(r"^([ \t]*(?:- +)?\w+:)(?=[^\s:/\\])", re.MULTILINE)
 _OPENING = re.compile(
     r"""^title:.*|"(?:[^"\\\n]|\\.)*"|(?<=: )'[^'\n]*'|\#.*|(?::|^[ ]*-)\s*(?P<at>)(?=[\[(])""",
@@ -158,8 +159,8 @@ _AFTER = re.compile(r"[ ]*(?:$|[#,}])", re.MULTILINE)
 
 
 def tidied(text: str) -> str:
-    """Undo what editors and word processors do to spaces and line ends."""
-    return text.replace("\r\n", "\n").translate(_SPACES)
+    """Undo what editors do to spaces and line ends, and drop a code fence that was pasted along."""
+    return _FENCE.sub("", text.replace("\r\n", "\n").translate(_SPACES))
 
 
 def _quote_brackets(text: str) -> Iterator[str]:
