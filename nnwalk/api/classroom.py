@@ -97,6 +97,11 @@ class Assigned(Result):
             )
         if work.unlisted:
             notes.append(f"No longer on the roster, but kept: {_ids(work.unlisted)}.")
+        if work.blurred:
+            notes.append(
+                f"Rounding to {self.min_decimals} places could hide {', '.join(work.blurred)}. "
+                "Assign it afresh with a higher --min-decimals, or with larger numbers."
+            )
         rows = [
             (folder / "handouts" / "ID", "the question and answers.yaml, to hand out"),
             (folder / "private" / "ID", "spec.yaml and the solution, to keep"),

@@ -109,6 +109,11 @@ def drafted(path: Path) -> Iterator[Path]:
     make_folder(draft / FEEDBACK)
     try:
         yield draft
+    except OSError as error:
+        where = error.filename2 or error.filename or path
+        raise InputError(
+            f"{where}: cannot write it ({error.strerror}). Close it if it is open, and run again."
+        ) from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
@@ -143,28 +148,20 @@ def _keep_edits(path: Path, book: Gradebook) -> Path | None:
 
 def publish(draft: Path, path: Path, book: Gradebook) -> Path | None:
     """Move a draft into place. If grades.csv had been changed by hand, gives its copy."""
-    try:
-        kept = _keep_edits(path, book)
-        # First, so that a run that is cut short here leaves a folder that the next one knows.
-        files.write_whole(
-            path / RECORD, book._replace(grades_digest=_digest(draft / GRADES)).text()
-        )
-        make_folder(path / FEEDBACK)
-        stems = {student.stem for student in book.students}
-        for name in set(os.listdir(path / FEEDBACK)).difference(os.listdir(draft / FEEDBACK)):
-            stem, suffix = os.path.splitext(name)
-            if stem in stems and suffix in SUFFIXES.values():
-                os.remove(path / FEEDBACK / name)
-        for name in os.listdir(draft / FEEDBACK):
-            os.replace(draft / FEEDBACK / name, path / FEEDBACK / name)
-        for name in (*_SUMMARIES, PROBLEMS, ITEMS, GRADES):
-            if os.path.exists(draft / name):
-                os.replace(draft / name, path / name)
-            else:
-                (path / name).unlink(missing_ok=True)
-    except OSError as error:
-        where = error.filename2 or error.filename
-        raise InputError(
-            f"{where}: cannot write it ({error.strerror}). Close it if it is open, and run again."
-        ) from None
+    kept = _keep_edits(path, book)
+    # First, so that a run that is cut short here leaves a folder that the next one knows.
+    files.write_whole(path / RECORD, book._replace(grades_digest=_digest(draft / GRADES)).text())
+    make_folder(path / FEEDBACK)
+    stems = {student.stem for student in book.students}
+    for name in set(os.listdir(path / FEEDBACK)).difference(os.listdir(draft / FEEDBACK)):
+        stem, suffix = os.path.splitext(name)
+        if stem in stems and suffix in SUFFIXES.values():
+            os.remove(path / FEEDBACK / name)
+    for name in os.listdir(draft / FEEDBACK):
+        os.replace(draft / FEEDBACK / name, path / FEEDBACK / name)
+    for name in (*_SUMMARIES, PROBLEMS, ITEMS, GRADES):
+        if os.path.exists(draft / name):
+            os.replace(draft / name, path / name)
+        else:
+            (path / name).unlink(missing_ok=True)
     return kept

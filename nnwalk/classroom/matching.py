@@ -48,11 +48,12 @@ def _name_orders(student: Student) -> set[str]:
 
 def _bare_names(file: str) -> Iterator[str]:
     """`s001 (1).yaml.txt` with less and less of its ending."""
+    if not _SHEET_ENDING.search(file):
+        yield file
     # Any extension goes once; in `jane.doe.yaml`, `.doe` is none.
     yield (bare := _ENDING.sub("", file).strip())
     while (shorter := _SHEET_ENDING.sub("", bare).strip()) != bare:
         yield (bare := shorter)
-    yield file
 
 
 class Matcher:

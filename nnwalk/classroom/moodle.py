@@ -137,7 +137,7 @@ def question_bank(specs: Iterable[Spec], category: str) -> bytes:
         _add_text(question, "name", f"Variant {number:03}")
         # The page's headings begin its list of what is asked, for which the gaps stand in.
         page = question_page(spec, Style())
-        stated = takewhile(lambda block: not isinstance(block, Heading), page)
+        *stated, _ = takewhile(lambda block: not isinstance(block, Heading), page)
         title = [f"<h4>{_text(spec.title)}</h4>"] * bool(spec.title)
         lines = [*title, *_html([*stated, Paragraph([_HOW_TO_TYPE])]), *_gaps(spec)]
         _add_text(question, "questiontext", "\n".join(lines), format="html")

@@ -7,7 +7,6 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from nnwalk import files
 from nnwalk.classroom.cells import as_text, csv_text, score_text
 from nnwalk.classroom.folder import Assignment
 from nnwalk.classroom.overrides import Override
@@ -167,9 +166,22 @@ class Examiner(NamedTuple):
         return outcome_of(submission, marks, self.out_of, self.is_scaled), marks
 
     def give_feedback(self, folder: Path, format: str, submission: Submission) -> Outcome:
+        try:
+            return self._give_feedback(folder, format, submission)
+        except (InputError, OSError):
+            raise
+        except Exception as error:
+            # One odd sheet must not hold up the whole class.
+            bug = f"A bug in nnwalk stopped it ({clipped(repr(error))}). Please report it."
+            failed = submission._replace(sheet=Unmarked("unreadable", bug))
+            return self._give_feedback(folder, format, failed)
+
+    def _give_feedback(self, folder: Path, format: str, submission: Submission) -> Outcome:
         outcome, marks = self.examine(submission)
         if outcome.status != "absent":
             page = feedback_page(outcome, submission.override, marks, Style())
             path = folder / f"{submission.student.stem}{formats.SUFFIXES[format]}"
-            files.write_whole(path, formats.render(page, format))
+            content = formats.render(page, format)
+            # The folder is a draft, so a file in it needs no draft of its own.
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return outcome

@@ -76,7 +76,7 @@ def read_roster(path: str | Path, id_column: str | None = None, earlier: str = "
     is_canvas = all(table.column(name) is not None for name in ("Student", "ID", "Section"))
     places = {
         "id": [id_place],
-        "name": _filled(table, *_NAMES)[:1],
+        "name": [place for place in _filled(table, *_NAMES) if place != id_place][:1],
         "email": _filled(table, *_EMAILS)[:1],
         "school_id": _filled(table, *_SCHOOL_IDS)[:1],
         "login": _filled(table, *_LOGINS)[:1],

@@ -35,6 +35,8 @@ class SetWork(NamedTuple):
     redrawn: list[Student]
     # Assigned earlier, but not on this roster.
     unlisted: list[Student]
+    # The answers of a spec as written that even the most places could round to nothing.
+    blurred: list[str]
 
 
 def addressed(page: Page, student: Student) -> Page:
@@ -156,4 +158,5 @@ def set_work(
 
     listed = {student.id for student in roster.students}
     unlisted = [student for student in students if student.id not in listed]
-    return SetWork(assignment, Task.of(template).decimals, added, redrawn, unlisted)
+    blurred = Task.of(spec).questions[0].blurred if same else []
+    return SetWork(assignment, Task.of(template).decimals, added, redrawn, unlisted, blurred)

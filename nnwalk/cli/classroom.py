@@ -79,7 +79,7 @@ def assign(
     Example:
       nnwalk assign spec.yaml --roster class.csv --seed autumn -o hw1
     """
-    as_json = format.lower() == "json"
+    as_json = format == "json"
     with Progress() as progress:
         result = nnwalk.assign(
             own_spec(spec, marking),
@@ -108,7 +108,7 @@ def grade(
         str | None, Option("-o", "--output", metavar="MARKS", help="The folder for the marks.")
     ] = None,
     student: Annotated[
-        str | None, text_option("--student", "ID", "Redo one student's working; write nothing.")
+        str | None, text_option("--student", "ID", "Redo one student's working. No marks change.")
     ] = None,
     overrides: Annotated[
         str | None,
@@ -116,9 +116,11 @@ def grade(
     ] = None,
     total: Total = None,
     format: Annotated[
-        str,
-        Option("--format", metavar="FORMAT", help="Of feedback: text, html, pdf, markdown, latex."),
-    ] = "text",
+        str | None,
+        text_option(
+            "--format", "FORMAT", "Of feedback: text (default), html, pdf, markdown, latex."
+        ),
+    ] = None,
     jobs: Jobs = None,
     json: AsJson = False,
     ascii: Ascii = False,
@@ -129,24 +131,30 @@ def grade(
     Example:
       nnwalk grade hw1 submissions.zip -o marks --total 10
     """
-    as_json = format.lower() == "json"
+    as_json = json or format == "json"
+    # One student's page may go to a file. A folder of marks lends its overrides.
+    has_suffix = bool(os.path.splitext(output or "")[1])
+    to_file = student is not None and has_suffix and not os.path.isdir(str(output))
     with Progress() as progress:
         result = nnwalk.grade(
             folder,
             submissions,
-            output,
+            None if to_file else output,
             student=student,
             overrides=overrides,
             total=total,
-            format="text" if as_json else format,
+            format="text" if format in (None, "json") else format,
             jobs=_jobs(jobs),
             progress=progress,
             **marking_keys(marking),
         )
     if student is not None:
-        show(result, Output(format="json" if json else format, ascii=ascii))
+        show(
+            result,
+            Output(format=format, json=json, ascii=ascii, output=output if to_file else None),
+        )
         return
-    show(result, Output(json=json or as_json, ascii=ascii))
+    show(result, Output(json=as_json, ascii=ascii))
     for warning in result.warnings:
         note(f"Warning: {warning}")
     note(f"Wrote the grades, the feedback and this summary in {output}.")

@@ -11,7 +11,15 @@ from pathlib import Path
 from harness import NNWALK, Process, Row, fastest
 
 sys.path.append(str(Path(__file__).parent.parent))
-from pupils import SLIPS, sheet_for
+from homework import sheet_for
+
+SLIPS = [
+    ("dropped_bias", "z1"),
+    ("wrong_factor", "L"),
+    ("flipped_sign", "dz3"),
+    ("skipped_slope", "dz1"),
+    ("uphill", "W1_new"),
+]
 
 # What an instructor might write instead. It says only right or wrong, and writes one file.
 PEER = """
@@ -34,7 +42,7 @@ with open("peer.csv", "w", newline="") as out:
             values |= {f"W{n}": W, f"b{n}": b, f"z{n}": z, f"a{n}": a}
         loss = ((a - tensor(spec["target"])) ** 2).sum() / 2
         loss.backward()
-        key = {**values, **{f"d{name}": x.grad for name, x in values.items()}, "y_hat": a, "L": loss}
+        key = {f"d{name}": x.grad for name, x in values.items()} | values | {"y_hat": a, "L": loss}
         eta = float(spec["learning_rate"])
         key |= {f"{name}_new": x - eta * x.grad for name, x in values.items() if name[0] in "Wb"}
         right = [torch.allclose(tensor(x), key[name], 0, 1e-4) for name, x in sheet.items()]

@@ -1,0 +1,263 @@
+import json
+import random
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from homework import AWKWARD, SPEC, assign, snapshot, spec_of, worked, write, write_csv
+
+import nnwalk
+from nnwalk import files
+from nnwalk.classroom.roster import read_roster
+from nnwalk.classroom.students import folded, stem_for
+
+IDS = [f"s{number:03}" for number in range(1, 9)]
+# So few numbers that a small class is sure to draw the same ones twice.
+TINY = "layers: [{W: 2, activation: none}]\ninput: [3]\ntarget: 4\n"
+
+
+def test_each_student_gets_a_handout_and_a_solution(cli):
+    assert assign(cli, ["s001"], "--format", "html").status == 0
+    assert set(snapshot("hw")) == {
+        "assignment.json",
+        "handouts/s001/answers.yaml",
+        "handouts/s001/question.html",
+        "private/s001/solution.html",
+        "private/s001/spec.yaml",
+    }
+    assert json.loads(Path("hw/assignment.json").read_text())["format"] == 1
+
+
+def test_variants_can_be_worked_by_hand_to_one_precision(cli):
+    places = assign(cli, IDS, "--json").json["min_decimals"]
+    assert len({spec_of(id) for id in IDS}) == len(IDS)
+    for id in IDS:
+        assert yaml.safe_load(spec_of(id))["min_decimals"] == places
+        for name, value in worked(spec_of(id)).items():
+            assert value.all() if name[0] == "z" else value.any(), name
+
+
+def test_a_variant_depends_on_the_seed_and_the_id_alone(cli):
+    assign(cli, IDS)
+    assign(cli, ["other", *IDS[:2][::-1]], folder="again")
+    assign(cli, IDS[:1], "--seed", "spring", folder="spring")
+    assert [spec_of(id, "again") for id in IDS[:2]] == [spec_of(id) for id in IDS[:2]]
+    assert spec_of(IDS[0], "spring") != spec_of(IDS[0])
+
+
+def test_late_students_change_no_file_of_anyone_else(cli):
+    assign(cli, IDS[1:4])
+    write("hw/handouts/s002/answers.yaml", "L: 2\n")
+    before = snapshot("hw")
+    result = assign(cli, IDS[:3], "--json").json
+    assert (result["added"], result["unlisted"]) == (["s001"], ["s004"])
+    del before["assignment.json"]
+    assert before.items() <= snapshot("hw").items()
+
+
+def test_a_clash_of_first_draws_goes_by_id_and_never_moves_an_earlier_student(cli):
+    ids = [f"s{number:02}" for number in range(30)]
+    redrawn = assign(cli, ids, "--json", spec=TINY).json["redrawn"]
+    assert redrawn
+    assert len({spec_of(id) for id in ids}) == len(ids)
+    assign(cli, ids[::-1], spec=TINY, folder="reversed")
+    assert all(spec_of(id, "reversed") == spec_of(id) for id in ids)
+
+    assign(cli, redrawn[:1], spec=TINY, folder="late")
+    first_draw = spec_of(redrawn[0], "late")
+    assert first_draw != spec_of(redrawn[0])
+    assign(cli, ids, spec=TINY, folder="late")
+    assert spec_of(redrawn[0], "late") == first_draw
+    assert len({spec_of(id, "late") for id in ids}) == len(ids)
+
+
+def test_same_gives_everyone_the_spec_as_written(cli):
+    assign(cli, IDS[:2], "--same")
+    assert spec_of("s001") == spec_of("s002")
+    assert (worked(spec_of("s001"))["z1"].tolist(), worked(spec_of("s001"))["L"]) == ([3, -1], 2)
+
+
+@pytest.mark.parametrize(
+    ("options", "spec", "cause"),
+    [
+        (["--seed", "spring"], SPEC, "another seed"),
+        (["--same"], SPEC, "without --same"),
+        (["--ask", "z1"], SPEC, "marking options"),
+        ([], SPEC.replace("target: [5]", "target: [6]"), "another spec"),
+    ],
+)
+def test_another_spec_or_seed_is_refused(cli, options, spec, cause):
+    assign(cli, IDS[:1])
+    before = snapshot("hw")
+    ran = assign(cli, IDS[:2], *options, spec=spec)
+    assert (ran.status, cause in ran.err, snapshot("hw")) == (2, True, before)
+
+
+def test_an_update_too_small_to_mark_is_pointed_out(cli):
+    assert "could hide" not in assign(cli, IDS[:1], "--same").out
+    tiny_steps = SPEC.replace("0.001", "1e-12")
+    assert "could hide W1_new" in assign(cli, IDS[:1], "--same", spec=tiny_steps, folder="b").out
+
+
+def test_a_comment_makes_no_other_spec(cli):
+    assign(cli, IDS[:1])
+    assert assign(cli, IDS[:2], spec=f"# Due on Friday\n{SPEC}").status == 0
+
+
+def test_without_a_seed_a_secret_one_is_drawn_and_kept(cli):
+    write("spec.yaml", SPEC)
+    write("class.csv", "id\ns001\n")
+
+    def seed(folder):
+        nnwalk.assign("spec.yaml", "class.csv", folder, format="text")
+        return json.loads(Path(folder, "assignment.json").read_text())["seed"]
+
+    assert seed("a") == seed("a") != seed("b")
+    assert len(seed("a")) == 32
+
+
+def test_handouts_hold_neither_the_seed_nor_an_answer(cli):
+    spec = SPEC.replace("[4, 6]", "[413, 671]").replace("0.001", "0.000001")
+    assign(cli, IDS[:1], "--same", spec=spec)
+    assign(cli, IDS[:1], folder="own")
+    assert not any(b"autumn" in data for data in snapshot("own/handouts").values())
+    handout = "".join(data.decode() for data in snapshot("hw/handouts").values())
+    printed = set(re.findall(r"\d+(?:\.\d+)?", handout))
+    answers = {f"{abs(x):.12g}" for value in worked(spec).values() for x in np.ravel(value)}
+    assert {"413", "671"} <= printed
+    assert {"156", "313"} <= answers
+    assert answers & printed <= {"0", "1", "2", "3"}  # A sleeping neuron's weights stay.
+
+
+def test_an_interrupted_run_is_finished_by_the_next(cli, monkeypatch):
+    assign(cli, IDS[:2], folder="whole")
+    write_whole = files.write_whole
+    for allowed in range(9):
+        written = []
+
+        def interrupted(path, content, written=written, allowed=allowed):
+            if len(written) == allowed:
+                raise KeyboardInterrupt
+            written.append(write_whole(path, content))
+
+        shutil.rmtree("hw", ignore_errors=True)
+        monkeypatch.setattr(files, "write_whole", interrupted)
+        assert assign(cli, IDS[:2]).status == 130
+        monkeypatch.setattr(files, "write_whole", write_whole)
+        assert assign(cli, IDS[:2]).status == 0
+        assert snapshot("hw") == snapshot("whole")
+
+
+def test_an_impossible_request_leaves_nothing_behind(cli):
+    ran = assign(cli, IDS[:1], spec="layers: [{neurons: 40, activation: relu}]\ninput: [1, 2]\n")
+    assert (ran.status, Path("hw").exists()) == (2, False)
+
+
+def test_there_is_no_bundled_fallback(cli):
+    write("class.csv", "id\ns001\n")
+    for words in (
+        ["assign", "--roster", "class.csv"],
+        ["export", "moodle"],
+        ["export", "gradescope"],
+    ):
+        ran = cli(*words, "salary.yaml", "-o", "out")
+        assert (ran.status, "nnwalk specs salary --copy" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "cause"),
+    [
+        ("hw/assignment.json", '{"format": 2, "nnwalk": "9.0"}', "format 2"),
+        ("hw/assignment.json", "[]", "damaged"),
+        ("hw/assignment.json", "{", "damaged"),
+        ("hw/handouts/notes.txt", "mine", "no assignment.json"),
+        ("hw", "a file", "cannot make this folder"),
+    ],
+)
+def test_a_folder_that_is_not_ours_is_refused(cli, path, text, cause):
+    write(path, text)
+    ran = assign(cli, IDS[:1])
+    assert (ran.status, cause in ran.err, Path(path).read_text()) == (2, True, text)
+
+
+@pytest.mark.parametrize("id", ["s001", "S001", "007", "a.b@school.test", "Zoë 李", "a_b-c"])
+def test_an_ordinary_id_is_its_own_file_name(id):
+    assert stem_for(id, ()) == id
+
+
+def test_any_ids_get_safe_names_that_no_file_system_confuses():
+    chance = random.Random(1)
+    ids = {
+        "".join(chance.choices("aAßsS./\\:* -_éÉ李$'", k=chance.randint(1, 4))) for _ in range(3000)
+    }
+    taken = set()
+    for id in [*sorted(ids), *AWKWARD, "..", "CON", "nul.x", "李" * 200, "李" * 199]:
+        stem = stem_for(id, taken)
+        assert stem.upper().lower() not in taken
+        assert stem[0].isalnum() and stem[-1] not in ". " and len(stem.encode()) < 100
+        assert not set(stem) & set("/\\:*?\"<>|$'&%=")
+        assert stem.lower().split(".")[0] not in ("con", "nul")
+        taken.add(folded(stem))
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "latex", "html"])
+def test_names_stay_text_on_the_page(cli, format):
+    write("spec.yaml", SPEC)
+    write_csv("class.csv", [["id", "name"], ["s001", "<b>*x* 50% & $_"]])
+    nnwalk.assign("spec.yaml", "class.csv", "hw", same=True, format=format)
+    page = next(Path("hw/handouts/s001").glob("question.*")).read_text("utf-8")
+    assert "s001" in page and "50" in page
+    assert ("<b>*x* 50% & $_" in page) == (format == "text")
+
+
+CANVAS = """\
+Student,ID,SIS User ID,SIS Login ID,Section,HW0 (12),Current Score
+,,,,,Manual Posting,
+    Points Possible,,,,,10.00,(read only)
+"One, Ann",101,s001,ann,A,9,90
+"Student, Test",999,,8f3e,A,,
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "id", "name"),
+    [
+        (CANVAS, "101", "One, Ann"),
+        ("First name,Last name,ID number,Email address\nAnn,One,007,a@x.test\n", "007", "Ann One"),
+        ("First name,Surname,ID number,Email address\nAnn,One,,a@x.test\n", "a@x.test", "Ann One"),
+        ("Identifier,Full name,Grade\nParticipant 5,Ann One,\n", "Participant 5", "Ann One"),
+        ("Name,SID,Email,Role\nAnn One,s001,a@x.test,Student\n", "s001", "Ann One"),
+        ("Class list\n\nStudent_ID;NAME\r\n s001 ;Ann One\r\n;\r\n", "s001", "Ann One"),
+        ("id,name,section\ns001,Ann,A\ns001,Ann,B\n", "s001", "Ann"),
+        ("id\tname\ns001\tZoë 李\n".encode("utf-16"), "s001", "Zoë 李"),
+    ],
+)
+def test_rosters_as_people_save_them(cli, text, id, name):
+    write("class.csv", text)
+    assert [student[:2] for student in read_roster("class.csv").students] == [(id, name)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("SID,Student ID\n1,2\n", "'Student ID' or 'SID'. Choose one with --id-column"),
+        ("who,mark\n1,2\n", "no column is clearly the id"),
+        ("s001\ns002\n", "no column is clearly the id"),
+        ("id,name\n", "no students"),
+        ("id,name\ns001,Ann\n,Bo\n", "line 3: 'Bo' has nothing under 'id'"),
+        ("id,name\ns001,Ann\ns001,Bo\n", "line 3: the id 's001' is also on line 2"),
+        ("id\n1.23457E+11\n", "a spreadsheet has cut the id"),
+    ],
+)
+def test_a_doubtful_roster_is_refused_with_its_cause(cli, text, cause):
+    ran = assign(cli, text)
+    assert (ran.status, Path("hw").exists()) == (2, False)
+    assert cause in ran.err
+
+
+def test_the_id_column_is_remembered(cli):
+    assign(cli, CANVAS, "--id-column", "sis user id")
+    assert [student["id"] for student in assign(cli, CANVAS, "--json").json["students"]] == ["s001"]

@@ -1,0 +1,271 @@
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import yaml
+from homework import SPEC, assign, sheet_for, snapshot, spec_of, worked, write
+
+import nnwalk
+from nnwalk.classroom.autograder import find_student, results_for
+from nnwalk.classroom.wheel import WHEEL_NAME
+from nnwalk.spec.load import bundled_path
+
+RIGHT = sheet_for(SPEC)
+WRONG_LOSS = RIGHT.replace("L: 2\n", "L: 4\n")
+ROSTER = "id,name,email\ns001,$(touch x),one@school.test\ns002,<b>,two@school.test\n"
+ONE = {"email": "One@school.test", "name": "One", "id": 7}
+
+
+def check(cli, sheet, platform, *options):
+    write("spec.yaml", SPEC)
+    write("answers.yaml", sheet)
+    return cli("check", "spec.yaml", "answers.yaml", "--format", platform, *options).json
+
+
+def test_gradescope_results_are_points_and_plain_text(cli):
+    results = check(cli, WRONG_LOSS, "gradescope")
+    assert (results["score"], results["output_format"]) == (15, "text")
+    assert sum(test["score"] for test in results["tests"]) == 15
+    assert [test["name"] for test in results["tests"] if test["status"] == "failed"] == ["L"]
+
+
+def test_prairielearn_results_are_a_share(cli):
+    results = check(cli, WRONG_LOSS, "prairielearn")
+    assert (results["gradable"], results["score"]) == (True, 15 / 16)
+    assert sum(test["max_points"] for test in results["tests"]) == 16
+
+
+@pytest.mark.parametrize("sheet", [b"\0\1\2", "", "z1: [1, 2, 3]\n"])
+def test_an_unreadable_sheet_costs_no_prairielearn_attempt(cli, sheet):
+    results = check(cli, sheet, "prairielearn")
+    assert (results["gradable"], "score" in results) == (False, False)
+    assert results["format_errors"][0]
+
+
+@pytest.mark.parametrize("platform", ["gradescope", "prairielearn"])
+def test_results_obey_the_feedback_setting(cli, platform):
+    full, hints, score = (
+        check(cli, WRONG_LOSS, platform, "--feedback", level)
+        for level in ("full", "hints", "score")
+    )
+    assert "true L = 2" in full["output"]
+    assert "true L" not in json.dumps(hints) and len(hints["tests"]) == 16
+    assert score["tests"] == [] and "mistake" not in score["output"]
+
+
+def unpack(cli, *words):
+    """As Gradescope lays it out."""
+    assert cli("export", "gradescope", *words).status == 0
+    with zipfile.ZipFile("autograder.zip") as archive:
+        for member in archive.infolist():
+            os.chmod(archive.extract(member, "a root/source"), member.external_attr >> 16)
+    shutil.copy("a root/source/run_autograder", "a root")
+    return Path("a root").resolve()
+
+
+def upload(root, users, sheets):
+    shutil.rmtree(root / "submission", ignore_errors=True)
+    (root / "submission").mkdir()
+    for name, text in sheets.items():
+        write(root / "submission" / name, text)
+    write(root / "submission_metadata.json", json.dumps({"users": users}))
+    return root
+
+
+def oldest_python():
+    pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
+    for path in [shutil.which("python3.10"), *pyenv.glob("versions/3.10*/bin/python3.10")]:
+        if path and not subprocess.run([path, "-m", "pip", "-V"], capture_output=True).returncode:
+            return path
+    return sys.executable
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the autograder's scripts need Bash")
+def test_the_autograder_installs_this_nnwalk_and_marks(cli, tmp_path):
+    assign(cli, ROSTER)
+    root = unpack(cli, "hw")
+    write("bin/python3", f'#!/bin/sh\nexec "{oldest_python()}" "$@"\n')
+    os.chmod("bin/python3", 0o755)
+    path = f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    env = {**os.environ, "PATH": path, "AUTOGRADER_ROOT": str(root), "PIP_NO_COMPILE": "0"}
+
+    def run(*words, **more):
+        return subprocess.run(words, env=env | more, capture_output=True, text=True)
+
+    def results():
+        assert run(root / "run_autograder", LC_ALL="C").returncode == 0
+        return json.loads((root / "results/results.json").read_text())
+
+    if run("python3", "-m", "pip", "-V").returncode:
+        pytest.skip("this Python has no pip")
+    setup = run("bash", root / "source/setup.sh", PIP_RETRIES="0")
+    if "(from versions: none)" in setup.stderr:
+        pytest.skip("pip cannot reach its index for nnwalk's dependencies")
+    assert setup.returncode == 0, setup.stderr
+    ours = Path(nnwalk.__file__).parent
+    for source in ours.rglob("*.py"):
+        assert (
+            root / "packages/nnwalk" / source.relative_to(ours)
+        ).read_bytes() == source.read_bytes()
+
+    upload(root, [ONE], {"answers.yaml": sheet_for(spec_of("s001"))})
+    assert results()["score"] == 16
+
+    # That copy came from a wheel, and must make the same wheel in its turn.
+    words = ["-m", "nnwalk", "export", "gradescope", "hw", "-o", "again.zip"]
+    assert run("python3", *words, PYTHONPATH=str(root / "packages")).returncode == 0
+    with zipfile.ZipFile("again.zip") as again, zipfile.ZipFile(again.open(WHEEL_NAME)) as second:
+        with zipfile.ZipFile(root / "source" / WHEEL_NAME) as first:
+            assert {m.filename: m.CRC for m in first.infolist() if "RECORD" not in m.filename} == {
+                m.filename: m.CRC for m in second.infolist() if "RECORD" not in m.filename
+            }
+        assert {"nnwalk/specs/salary.yaml", "nnwalk/render/page.css"} <= set(second.namelist())
+
+    write(root / "packages/nnwalk/__init__.py", "raise MemoryError")
+    assert "The autograder failed" in results()["output"]
+
+
+def test_the_zip_holds_neither_the_seed_nor_a_solution(cli):
+    assign(cli, ROSTER)
+    source = snapshot(unpack(cli, "hw") / "source")
+    assert set(source) == {"setup.sh", "run_autograder", "class.json", WHEEL_NAME}
+    assert b"autumn" not in source["class.json"]
+    assert b"touch" not in source["setup.sh"] + source["run_autograder"]
+
+
+@pytest.mark.parametrize(
+    "sheets",
+    [{}, {"photo.png": b"\x89PNG\0"}, {"a.yaml": "L: 1", "b.yaml": "L: 2"}, {"a.txt": "L: 1"}],
+)
+def test_any_upload_shows_the_student_their_own_question(cli, sheets):
+    assign(cli, ROSTER)
+    results = results_for(upload(unpack(cli, "hw"), [{"sid": "s002"}], sheets))
+    inputs = re.search(r"input: \[(.*)\]", spec_of("s002"))[1].replace("-", "−")
+    assert results["score"] == 0
+    assert f"({inputs})" in results["output"] and "\nW1_new:" in results["output"]
+
+
+@pytest.mark.parametrize("users", [[{"email": "s001@school.test", "id": "s001"}], [], None, [3]])
+def test_a_stranger_is_told_so(cli, users):
+    assign(cli, ROSTER)
+    results = results_for(upload(unpack(cli, "hw"), users, {"s001.yaml": RIGHT}))
+    assert (results["score"], "your instructor" in results["output"]) == (0, True)
+
+
+def test_who_the_uploader_is():
+    students = [{"id": "7", "school_id": "8"}, {"id": "8", "school_id": "9", "login": "bo"}]
+    found = [
+        find_student(user, students) for user in ({"sid": 8}, {"email": "BO@x.test"}, {"id": 7})
+    ]
+    assert found == [students[0], students[1], None]
+
+
+def test_a_group_has_one_variant_whoever_uploads(cli):
+    assign(cli, ROSTER)
+    root, sheets = unpack(cli, "hw"), {"a.yaml": sheet_for(spec_of("s001"))}
+    assert results_for(upload(root, [{"sid": "s002"}, ONE], sheets))["score"] == 16
+
+
+@pytest.mark.parametrize(
+    ("extra", "options", "shows_truth", "tests"),
+    [
+        ("", [], False, 16),
+        ("", ["--feedback", "full"], True, 16),
+        ("feedback: score", [], False, 0),
+    ],
+)
+def test_gradescope_gives_hints_by_default(cli, extra, options, shows_truth, tests):
+    write("spec.yaml", SPEC + extra)
+    root = unpack(cli, "spec.yaml", "--total", "10", *options)
+    results = results_for(upload(root, [ONE], {"a.yaml": WRONG_LOSS}))
+    assert (results["score"], len(results["tests"])) == (9.375, tests)
+    assert ("true L" in results["output"]) == shows_truth
+
+
+# Moodle's grammar for a numerical gap, written out afresh.
+NUMBER = r"-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+ALTERNATIVE = re.compile(rf"(=|%\d+%)?({NUMBER})(?::({NUMBER}))?")
+GAP = re.compile(r"\{(\d+):NUMERICAL:([^{}]+)\}")
+
+
+def gaps_of(question):
+    text = question.findtext("questiontext/text")
+    assert not re.search(r"\{#|\{[\d.]*:", GAP.sub("", text))
+    gaps = []
+    for weight, body in GAP.findall(text):
+        alternatives = [ALTERNATIVE.fullmatch(each).groups("") for each in body.split("~")]
+        assert alternatives[0][0] == "=" and int(weight) > 0
+        gaps.append((int(weight), alternatives))
+    return gaps
+
+
+def is_accepted(gap, number):
+    for credit, value, tolerance in gap[1]:
+        if float(value) - float(tolerance or 0) <= number <= float(value) + float(tolerance or 0):
+            return credit in ("=", "%100%")
+    return False
+
+
+def bank(cli, *words):
+    assert cli("export", "moodle", *words, "-o", "bank.xml").status == 0
+    category, *questions = ElementTree.parse("bank.xml").getroot()
+    assert [category.get("type"), *{each.get("type") for each in questions}] == [
+        "category",
+        "cloze",
+    ]
+    return questions
+
+
+def test_moodle_gaps_hold_the_answers_with_each_quantity_worth_the_same(cli):
+    assign(cli, ROSTER)
+    for question, id in zip(bank(cli, "hw"), ["s001", "s002"], strict=True):
+        gaps, totals = iter(gaps_of(question)), set()
+        answers = worked(spec_of(id))
+        for value in map(answers.get, yaml.safe_load(nnwalk.sheet(f"hw/private/{id}/spec.yaml"))):
+            own = [(next(gaps), x) for x in np.ravel(value)]
+            assert all(is_accepted(gap, round(x, 9)) for gap, x in own)
+            assert not any(is_accepted(gap, x * 1.01 + np.copysign(0.01, x)) for gap, x in own)
+            totals.add(sum(gap[0] for gap, _ in own))
+        assert (len(totals), next(gaps, None)) == (1, None)
+    assert "answer sheet" not in question.findtext("questiontext/text")
+    assert "school.test" not in Path("bank.xml").read_text("utf-8")
+
+
+def test_moodle_and_the_marker_agree_on_precision(cli):
+    write("spec.yaml", bundled_path("mazur").read_bytes())
+    (question,) = bank(cli, "spec.yaml", "--same", "--ask", "L,dW1[1,1]", "--min-decimals", "4")
+    for name, gap in zip(["L", "dW1[1,1]"], gaps_of(question), strict=True):
+        middle, agreed = round(float(gap[1][0][1]), 4), set()
+        for step in range(-12, 13):
+            number = round(middle + step * 1e-4, 4)
+            marks = nnwalk.check("spec.yaml", {name: number}, ask=[name], min_decimals=4)
+            agreed.add((marks.ok, is_accepted(gap, number)))
+        assert agreed == {(True, True), (False, False)}
+
+
+def test_moodle_variants_differ_and_titles_stay_text(cli):
+    title = r"<b> 50% & $$_ \(x\) ]]> {1:NUMERICAL:=1} {#1} 李"
+    write("spec.yaml", SPEC.replace("Homework", json.dumps(title)))
+    questions = bank(cli, "spec.yaml", "--variants", "3", "--ask", "z1=0.5,L=2")
+    texts = [question.findtext("questiontext/text") for question in questions]
+    assert len(set(texts)) == 3
+    assert [weight for weight, _ in gaps_of(questions[0])] == [1, 1, 8]
+    heading = re.search("<h4>(.*)</h4>", texts[0])[1]
+    assert html.unescape(re.sub("</?span>", "", heading)) == title
+    assert not re.search(r"<b>|\$\$|\\\(", heading)
+
+
+def test_moodle_shows_the_solution_only_with_full_feedback(cli):
+    write("spec.yaml", SPEC)
+    full, hints = (bank(cli, "spec.yaml", "--same", "--feedback", f)[0] for f in ("full", "hints"))
+    assert "F1" in full.findtext("generalfeedback/text")
+    assert hints.find("generalfeedback") is None
