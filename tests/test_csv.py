@@ -39,6 +39,7 @@ SAVED = {
     "continental thousands": SEMICOLONS.replace("1200", "1.200,00"),
     "spaced thousands": SEMICOLONS.replace("1200", "1\u202f200"),
     "spellings": CLEAN.replace("-", "−").replace("1200", "1.2E+03").replace("0.125", "12.5%"),
+    "negatives in brackets": CLEAN.replace("-2.5", "(2.5)"),
     "row numbers": ",âge,years,pay\n0,30,10,50.5\n1,25,-2.5,1200\n2,41,0.125,7\n",
 }
 IRIS = "w,kind\n1,virginica\n2,Setosa\n3,setosa\n4,versicolor\n"

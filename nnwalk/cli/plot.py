@@ -6,23 +6,28 @@ import warnings
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from typer import Argument, Context, Option, Typer
+from typer import Context, Option, Typer
 
+from nnwalk.cli.analyses import (
+    ChainActivation,
+    Depth,
+    End,
+    Fit,
+    Neurons,
+    OptionalSpec,
+    Start,
+    Tent,
+    Through,
+    Weight,
+    loaded,
+)
 from nnwalk.cli.options import Changes, Given, LearningRate, flattened, text_option
 from nnwalk.cli.output import note, write
-from nnwalk.cli.training import Progress, Scales
+from nnwalk.cli.training import Ends, Only, Params, Points, Progress, Rates, Scales, Starts, Steps
 from nnwalk.errors import InputError
 from nnwalk.extras import needs
 
 plot = Typer(subcommand_metavar="KIND [SPEC]", rich_markup_mode=None)
-
-SpecName = Annotated[
-    str | None,
-    Argument(metavar="[SPEC]", help="A YAML file, a bundled name, or - for stdin."),
-]
-Only = Annotated[list[str] | None, text_option("--only", "PARAM", "Train only this: 'W1[1,1]'.")]
-Start = Annotated[str | None, text_option("--from", "X", "Where the picture starts.")]
-End = Annotated[str | None, text_option("--to", "X", "Where it ends.")]
 
 
 class Destination(NamedTuple):
@@ -64,9 +69,7 @@ def _draw(
     format = api.format_of(to.output, to.format)
     options = {key: value for key, value in options.items() if value is not None}
     name = api.KINDS[kind].example_for(options) if name is None else name
-    if name is None and (any(changes) or given):
-        raise InputError("--input, --target, --class, --set and --given change a SPEC. Name one.")
-    spec = None if name is None else changes.load(name, given)
+    spec = loaded(name, changes, given)
     stem = "" if name in (None, "-") else f"{Path(str(name)).stem}-"
     path = to.output or f"{stem}{kind}.{format}"
     if not to.output and os.path.lexists(path):
@@ -95,7 +98,7 @@ def _draw(
 def network(
     changes: Changes,
     to: Destination,
-    spec: SpecName = None,
+    spec: OptionalSpec = None,
     sample: Annotated[
         int | None, text_option("--sample", "N", "Of a batch, show this sample's values.")
     ] = None,
@@ -118,11 +121,9 @@ def network(
 def loss(
     changes: Changes,
     to: Destination,
-    spec: SpecName = None,
-    steps: Annotated[int, Option("--steps", metavar="N", help="How many updates.")] = 100,
-    lr: Annotated[
-        list[str] | None, text_option("--lr", "ETA", "A learning rate. Repeat it to compare runs.")
-    ] = None,
+    spec: OptionalSpec = None,
+    steps: Steps = 100,
+    lr: Rates = None,
     only: Only = None,
     scale_inputs: Scales = None,
 ) -> None:
@@ -140,18 +141,11 @@ def loss(
 def sweep(
     changes: Changes,
     to: Destination,
-    spec: SpecName = None,
-    param: Annotated[
-        list[str] | None,
-        text_option("--param", "ENTRY", "What moves (default 'W1[1,1]'). Two give contours."),
-    ] = None,
-    start: Annotated[
-        list[str] | None, text_option("--from", "X", "Where it starts: once, or for each --param.")
-    ] = None,
-    end: Annotated[list[str] | None, text_option("--to", "X", "Where it ends.")] = None,
-    points: Annotated[
-        list[int] | None, text_option("--points", "N", "How many values it takes (default 51).")
-    ] = None,
+    spec: OptionalSpec = None,
+    param: Params = None,
+    start: Starts = None,
+    end: Ends = None,
+    points: Points = None,
     steps: Annotated[
         int | None,
         text_option("--steps", "N", "Steps of the descent path (default 10; 0 for none)."),
@@ -174,17 +168,11 @@ def sweep(
 def folds(
     changes: Changes,
     to: Destination,
-    spec: SpecName = None,
-    through: Annotated[
-        str | None, text_option("--through", "POINTS", "Build this shape: '1,0 2,3 5,0'.")
-    ] = None,
-    tent: Annotated[int | None, text_option("--tent", "K", "Build a tent, folded K times.")] = None,
-    fit: Annotated[
-        str | None, text_option("--fit", "CURVE", "Build a fit to sine, step, hill or parabola.")
-    ] = None,
-    neurons: Annotated[
-        int | None, text_option("--neurons", "N", "Neurons in the fit (default 8).")
-    ] = None,
+    spec: OptionalSpec = None,
+    through: Through = None,
+    tent: Tent = None,
+    fit: Fit = None,
+    neurons: Neurons = None,
     start: Start = None,
     end: End = None,
 ) -> None:
@@ -203,7 +191,7 @@ def folds(
 def boundary(
     changes: Changes,
     to: Destination,
-    spec: SpecName = None,
+    spec: OptionalSpec = None,
     steps: Annotated[
         int | None,
         text_option("--steps", "N", "Train first (default 300 for drawn weights, else 0)."),
@@ -226,16 +214,10 @@ def boundary(
 def blame(
     changes: Changes,
     to: Destination,
-    spec: SpecName = None,
-    depth: Annotated[
-        int | None, text_option("--depth", "N", "Bound a chain of N one-neuron layers instead.")
-    ] = None,
-    activation: Annotated[
-        str | None, text_option("--activation", "NAME", "The chain's bend (default sigmoid).")
-    ] = None,
-    weight: Annotated[
-        str | None, text_option("--weight", "W", "The chain's largest weight (default 1).")
-    ] = None,
+    spec: OptionalSpec = None,
+    depth: Depth = None,
+    activation: ChainActivation = None,
+    weight: Weight = None,
     given: Given = None,
 ) -> None:
     """The blame that reaches each layer.
@@ -251,7 +233,7 @@ def blame(
 @flattened
 def activations(
     to: Destination,
-    spec: SpecName = None,
+    spec: OptionalSpec = None,
     activation: Annotated[
         list[str] | None, text_option("--activation", "NAME", "Draw this one. Repeat it for more.")
     ] = None,

@@ -50,7 +50,6 @@ _STYLE = {
     "grid.color": FAINT,
     "lines.linewidth": 2,
     "legend.frameon": False,
-    "pdf.fonttype": 42,
     "svg.fonttype": "none",
     "svg.hashsalt": "nnwalk",
 }
@@ -86,7 +85,9 @@ def titled(title: Title, size: tuple[float, float] = SIZE) -> Figure:
     figure = Figure(figsize=size, layout="constrained")
     width, height = size
     heading = textwrap.wrap(label(title.text, 200), int(8.5 * width))
-    facts = textwrap.wrap(title.subtitle, int(11.5 * width), max_lines=3, placeholder=" …")
+    # A line breaks between facts, unless one is long.
+    kept = (f.replace(" ", "\xa0") if len(f) < 45 else f for f in title.subtitle.split(" · "))
+    facts = textwrap.wrap(" · ".join(kept), int(11.5 * width), max_lines=3, placeholder=" …")
     below, room = 0.14 + 0.22 * len(heading), 0.18 * len(facts) + 0.04
     figure.set_size_inches(width, total := height + below + room)
     left = 0.15 / width

@@ -170,7 +170,7 @@ class _Graph:
                         x0 + share * (x1 - x0),
                         y0 + share * (y1 - y0),
                         # Spaced off, so that the wire is not taken for a minus sign.
-                        f" {look.written(self.values[name][i, j], self.decimals)} ",
+                        f"\xa0{look.written(self.values[name][i, j], self.decimals)}\xa0",
                         colour,
                         rotation=degrees(atan2(y1 - y0, x1 - x0)),
                         bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.5},

@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import cache, partial
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +35,7 @@ _COULD_BE_THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}([.,'’\s])[0-9]{3}(?:\1[0-9]{3})*(?![0-9])")
 _WHOLE = re.compile(r"[-+−]?[0-9]+(?:[.,]0*)?")
 _MISSING = ("", "?", "na", "n/a", "nan", "null")
+_SWAP_MARKS = str.maketrans(",.", ".,")
 _MARKS = {"point": ".", "comma": ","}
 _ROW_NUMBERS = ("", "id", "index", "#")
 
@@ -65,6 +68,8 @@ def _marks_shown(cell: str) -> Iterator[str]:
 def _number(cell: str, mark: str) -> Fraction:
     if not cell:
         raise Unreadable("the cell is empty. Fill it in, or remove the row.")
+    if cell[0] + cell[-1] == "()" and cell[1].isdigit():
+        return -_number(cell[1:-1], mark)  # As a spreadsheet's accounting format has it.
     plain = cell
     if (grouped := _GROUPED.match(cell)) and grouped[1] != mark:
         plain = cell.replace(grouped[1], "")
@@ -170,7 +175,7 @@ class CsvFile:
             return _MARKS[str(self.keys["decimal"])]
         doubtful = None
         for line, row in zip(self.table.lines, self.table.rows, strict=True):
-            for cell in map(row.__getitem__, places):
+            for cell in (row[place].strip("()") for place in places):
                 if "." in cell or "," in cell:
                     for mark in _marks_shown(cell):
                         return mark
@@ -186,23 +191,26 @@ class CsvFile:
         return "."
 
     def _numbers(self, place: int, mark: str, exact: bool) -> Array:
-        cells = self._cells(place)
-        if not exact:
-            text = "\n".join(cells)
-            text = text.translate(str.maketrans(",.", ".,")) if mark == "," else text
-            if text.count("\n") < len(cells) and not _ODD_CELL.search(
-                text := text.replace("−", "-")
-            ):
-                return np.array(list(map(float, text.split("\n"))))
-        known: dict[str, Fraction] = {}
-        for line, cell in zip(self.table.lines, cells, strict=True):
+        cells, read = self._cells(place), cache(partial(_number, mark=mark))
+
+        def carefully(row: int) -> Fraction:
             try:
-                if cell not in known:
-                    known[cell] = _number(cell, mark)
+                return read(cells[row])
             except Unreadable as fault:
                 name = clipped(self.table.header[place])
-                raise self.table.fault(f"{name}: {fault}", line) from None
-        return np.array([known[cell] for cell in cells], dtype=object if exact else float)
+                raise self.table.fault(f"{name}: {fault}", self.table.lines[row]) from None
+
+        text = "\n".join(cells)
+        if exact or text.count("\n") >= len(cells):
+            return np.array(list(map(carefully, range(len(cells)))), object if exact else float)
+        # A long column is checked in one go, and only its odd cells are read one by one.
+        text = (text.translate(_SWAP_MARKS) if mark == "," else text).replace("−", "-")
+        entries: list[Any] = text.split("\n")
+        row = position = 0
+        for odd in _ODD_CELL.finditer(text):
+            row += text.count("\n", position, position := odd.start())
+            entries[row] = carefully(row)
+        return np.array(list(map(float, entries)))
 
     def _classes(self, mark: str) -> tuple[Array, tuple[str, ...]]:
         """Each sample's class from 0, and the classes' names: as listed, or else in order."""
