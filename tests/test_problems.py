@@ -135,6 +135,11 @@ def test_each_wrong_answer_costs_marks(number):
         assert problem.check(problem.answers | {name: wrong}).first_error == name
 
 
+def test_trusting_the_wrong_run_is_no_slip_of_the_decimal_point():
+    item = solved(14).check({"trusted_rate": "1e-4"}).items["trusted_rate"]
+    assert (item["verdict"], item["slips"]) == ("wrong", [])
+
+
 def test_zero_is_no_answer_to_a_tiny_share():
     assert solved(11).check(PRINTED[11] | {"kept_b": "0.000"}).first_error == "kept_b"
 

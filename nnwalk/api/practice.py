@@ -119,8 +119,7 @@ class Practice(Result):
             answers = (
                 self._own_sheet(sheet, "sheet") if isinstance(sheet, bytes) else load_sheet(sheet)
             )
-        task = self.problem.task("full" if self._solved else "hints", self._name)
-        return Check(task.mark(answers))
+        return Check(self.problem.mark(answers, "full" if self._solved else "hints", self._name))
 
     def _own_sheet(self, data: bytes, origin: str) -> Sheet:
         """With --seed forgotten, every right answer would be called wrong."""

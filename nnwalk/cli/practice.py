@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def practice(
     output: Output,
     number: Annotated[
-        str | None, Argument(metavar="[N]", help="The problem. Leave it out for the list.")
+        str | None, Argument(metavar="N", help="The problem. Leave it out for the list.")
     ] = None,
     seed: Annotated[
         str | None, text_option("--seed", "S", "New numbers. The same seed gives the same ones.")
@@ -122,7 +122,7 @@ def _converse(result: "Practice", output: Output) -> None:
 
 def generate(
     sizes: Annotated[
-        str | None, Argument(metavar="[SIZES]", help="The layers, input first: 2-3-2-1.")
+        str | None, Argument(metavar="SIZES", help="The layers, input first: 2-3-2-1.")
     ] = None,
     seed: Annotated[
         str, Option("--seed", metavar="S", help="The same seed gives the same spec.")

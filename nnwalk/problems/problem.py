@@ -29,7 +29,9 @@ from nnwalk.spec.load import from_bundle
 from nnwalk.spec.write import exact_text
 
 if TYPE_CHECKING:
+    from nnwalk.grading.marks import Marks
     from nnwalk.grading.task import Task
+    from nnwalk.spec.sheet import Sheet
 
 
 LONGEST_SEED = 100
@@ -65,6 +67,8 @@ class Answer(NamedTuple):
     value: Any
     choices: tuple[str, ...] = ()
     unordered: bool = False
+    # A number that is picked from the page, so that a wrong one is no slip of arithmetic.
+    picked: bool = False
 
     @property
     def true(self) -> Array | str:
@@ -138,6 +142,13 @@ class Problem:
                 points = {ask.name.removesuffix(suffix): Fraction(1) for ask in asks}
                 marked.append(Walked(replace(spec, marking=Marking(points, DECIMALS)), suffix))
         return Task(marked, feedback, title)
+
+    def mark(self, sheet: Sheet, feedback: str, title: str = "", only_given: bool = False) -> Marks:
+        marks = self.task(feedback, title).mark(sheet, only_given)
+        for ask in self.asks():
+            if isinstance(ask, Answer) and ask.picked and ask.name in marks.items:
+                marks.items[ask.name].slips = ()
+        return marks
 
 
 def _walk_of(ask: Quantity | Answer) -> tuple[Spec, str] | None:

@@ -17,10 +17,10 @@ from nnwalk.spec.sheet import Answer as Typed
 from nnwalk.spec.sheet import Sheet
 
 Outcome = Literal["at once", "with a hint", "shown"]
-_HELP = (
-    "Type each answer as 50, 1/4, [7, 4, -2] or [1, 2; 3, 4]. "
-    "Or type hint, skip (to be told the answer) or quit."
-)
+_HELP = [
+    Paragraph(["Type 5, 1/4, [1, -2] or [1, 2; 3, 4]."], "quiet"),
+    Paragraph(["Or type hint, skip (to be told the answer) or quit."], "quiet"),
+]
 
 
 class Left(Exception):
@@ -38,11 +38,10 @@ class Tutor:
         read: Callable[[str], str | None],
     ) -> None:
         self.problem, self.style, self.show, self.read = problem, style, show, read
-        self.task = problem.task("hints")
 
     def run(self) -> bool:
         """Whether the student found every answer."""
-        self.show([*self.problem.setup(self.style), Paragraph([_HELP], "quiet")])
+        self.show([*self.problem.setup(self.style), *_HELP])
         outcomes: list[Outcome] = []
         try:
             for letter, part in pages.lettered(self.problem):
@@ -51,7 +50,7 @@ class Tutor:
                     outcomes.append(self._ask(part, ask))
         except Left:
             pass
-        total, hinted = len(self.task.names), outcomes.count("with a hint")
+        total, hinted = len(self.problem.asks()), outcomes.count("with a hint")
         right = outcomes.count("at once") + hinted
         summary = f"You found {right} of {total}" + f", {hinted} with a hint" * bool(hinted)
         lesson = [self.problem.say(self.problem.lesson)] * (len(outcomes) == total)
@@ -61,7 +60,7 @@ class Tutor:
     def _mark(self, name: str, text: str) -> Marks:
         # Each answer is marked alone, since the student has been told all the earlier ones.
         value = text.replace("≈", "=").rpartition("=")[2].strip()
-        return self.task.mark(Sheet([Typed(name, value)], []), only_given=True)
+        return self.problem.mark(Sheet([Typed(name, value)], []), "hints", only_given=True)
 
     def _ask(self, part: Part, ask: Quantity | Answer) -> Outcome:
         hinted = False
@@ -75,7 +74,7 @@ class Tutor:
             if word not in ("hint", "?"):
                 marks = self._mark(ask.name, str(text))
                 if (item := marks.items.get(ask.name)) is None:
-                    self.show([Paragraph([_HELP], "quiet")])
+                    self.show([*_HELP])
                     continue
                 if item.verdict == "correct":
                     self.show([Paragraph(["Right."], "good")])

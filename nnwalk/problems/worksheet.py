@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from nnwalk.compute.inexact import DIGITS, decimal_of
 from nnwalk.compute.network import Spec
@@ -27,6 +28,9 @@ from nnwalk.render.blocks import (
     Sym,
     Table,
 )
+
+if TYPE_CHECKING:
+    from nnwalk.grading.task import Task
 
 MOST_STATED_PLACES = 20
 MOST_WORKED_SAMPLES = 24
@@ -143,22 +147,38 @@ def _asked(board: Board, names: list[str]) -> Iterator[Block]:
         yield from [Space(4)] * min(1 + len(own) // 2, 4)
 
 
-def question_page(spec: Spec, style: Style) -> Page:
-    """All that a student needs and no answer: the numbers, what is asked, and room to write."""
-    from nnwalk.grading.task import Task  # Here, since a practice question needs no marker.
-
-    board, task = stating_board(spec, style), Task.of(spec)
-    names, places = task.names, task.decimals
-    wholes = {name.partition("[")[0] for name in names}
+def _statement(board: Board, task: Task) -> Page:
+    wholes = {name.partition("[")[0] for name in task.names}
     phases: set[str] = {step.phase for step in board.walk.steps if step.name in wholes}
     return [
-        pages.title(spec, "the question"),
-        *diagram(spec),
+        pages.title(board.spec, "the question"),
+        *diagram(board.spec),
         *pages.starting_numbers(board),
         *_conventions(board, phases),
-        Paragraph([f"Work exactly, or keep at least {places} decimal places at every step."]),
+        Paragraph(
+            [f"Work exactly, or keep at least {task.decimals} decimal places at every step."]
+        ),
+    ]
+
+
+def _task(spec: Spec) -> Task:
+    from nnwalk.grading.task import Task  # Here, since a practice question needs no marker.
+
+    return Task.of(spec)
+
+
+def statement(spec: Spec, style: Style) -> Page:
+    """The numbers and the conventions, without the list of what is asked."""
+    return _statement(stating_board(spec, style), _task(spec))
+
+
+def question_page(spec: Spec, style: Style) -> Page:
+    """All that a student needs and no answer: the statement, what is asked, and room to write."""
+    board, task = stating_board(spec, style), _task(spec)
+    return [
+        *_statement(board, task),
         Paragraph(["Find each quantity below. Under it is its name on the answer sheet."]),
-        *_asked(board, names),
+        *_asked(board, task.names),
     ]
 
 

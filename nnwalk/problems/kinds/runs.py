@@ -107,7 +107,7 @@ class ThreeFates(Problem):
         return [
             Part(
                 "Which learning rate would you trust, and why?",
-                [Answer("trusted_rate", "the rate to trust", trusted)],
+                [Answer("trusted_rate", "the rate to trust", trusted, picked=True)],
                 "Do not judge by the last loss alone. Look at how each run got there.",
             ),
             Part(
