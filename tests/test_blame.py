@@ -54,6 +54,12 @@ def test_problem_12s_dead_neuron():
     assert layer["size"] == pytest.approx(math.sqrt((1 + 1 + 1 + 0.36) / 4))
 
 
+def test_a_mid_pass_spec_with_no_way_back_is_refused():
+    spec = {"layers": [{"activation": "relu"}, {"activation": "none"}], "given": {"z1": [1, -1]}}
+    with pytest.raises(nnwalk.InputError, match="no blame follows"):
+        nnwalk.blame(spec)
+
+
 def chain(depth, **layer):
     return {"layers": [layer] * depth, "input": 1}
 

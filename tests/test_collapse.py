@@ -55,6 +55,12 @@ def test_a_collapsed_experiment_saves_with_its_data(cli):
     assert cli("shapes", "one.yaml", "--get", "parameter_count").json == 6
 
 
+def test_an_overflow_is_not_called_agreement():
+    huge = nnwalk.collapse({"layers": [{"W": "1e100", "activation": "none"}] * 5, "input": 1})
+    assert huge.M == [[None]]
+    assert "the check fails" in str(huge)
+
+
 def test_a_matrix_too_large_is_refused():
     layers = [{"W": np.ones(shape), "activation": "none"} for shape in ((1, 2000), (2000, 1))]
     with pytest.raises(nnwalk.InputError, match="4,000,000 entries"):

@@ -4,6 +4,7 @@ import json
 import math
 import tracemalloc
 from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -231,7 +232,7 @@ def test_memory_grows_only_with_the_losses():
 
 def test_progress_goes_to_standard_error_once_a_run_is_long(cli, monkeypatch):
     assert "Training" not in cli("train", "salary", "--steps", 20).err
-    monkeypatch.setattr("nnwalk.cli.training.monotonic", count().__next__)
+    monkeypatch.setattr("nnwalk.cli.progress.time", SimpleNamespace(monotonic=count().__next__))
     ran = cli("train", "salary", "--steps", 20, "--json")
     assert "Training: step 10 of 20 (50%)" in ran.err
     assert len(ran.json["runs"][0]["losses"]) == 21

@@ -104,6 +104,12 @@ def test_paths_start_from_a_given_blame(cli):
     assert [path["value"] for path in found["paths"]] == [3, -2]
 
 
+def test_a_gradient_of_weights_that_a_mid_pass_spec_leaves_out():
+    spec = {"layers": [{"activation": "relu"}], "given": {"dz1": [3, 0], "a0": [2, -1]}}
+    assert [path["value"] for path in nnwalk.why(spec, "dW1[1,2]").paths] == [-3]
+    assert "no blame sets out" in str(nnwalk.why(spec, "dW1[2,1]"))
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

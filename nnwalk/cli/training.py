@@ -1,7 +1,5 @@
 """The `train` and `sweep` commands."""
 
-import sys
-from time import monotonic
 from typing import Annotated
 
 from typer import Option
@@ -10,6 +8,7 @@ import nnwalk
 from nnwalk.cli.analyses import show_and_save
 from nnwalk.cli.options import Changes, Output, SpecName, text_option
 from nnwalk.cli.output import chosen_format, show
+from nnwalk.cli.progress import Progress as ProgressLine
 from nnwalk.errors import InputError
 
 Steps = Annotated[int, Option("--steps", metavar="N", help="How many updates.")]
@@ -36,23 +35,16 @@ Scales = Annotated[
 
 
 class Progress:
-    """Once a run has lasted a second, its place on standard error. A terminal reuses one line."""
+    """How far training has come, in the form that `nnwalk.train` reports it."""
 
     def __init__(self) -> None:
-        self.in_place = sys.stderr.isatty()
-        self.due = monotonic() + 1
-        self.width = 0
+        self._line = ProgressLine()
 
     def __call__(self, done: int, total: int) -> None:
-        if (now := monotonic()) >= self.due:
-            self.due = now + (0.2 if self.in_place else 5)
-            text = f"Training: step {done:,} of {total:,} ({done / total:.0%})"
-            self.width = len(text)
-            print(text, end="\r" if self.in_place else "\n", file=sys.stderr, flush=True)
+        self._line("Training: step", done, total)
 
     def clear(self) -> None:
-        if self.in_place and self.width:
-            print(" " * self.width, end="\r", file=sys.stderr, flush=True)
+        self._line.__exit__()
 
 
 def train(

@@ -125,7 +125,7 @@ def measure(spec: Spec) -> Measured:
     whole = over_all_data(spec)
     is_seeded = spec.targets is None and not any(name[0] == "d" for name in spec.given)
     pencil = is_pencil(whole)
-    if is_seeded:
+    if is_seeded and spec.widths[-1]:
         seed = "dy_hat" if spec.layers[-1].activation.slope and not spec.loss.head else ""
         ones = np.full((spec.widths[-1], spec.sample_count), Fraction(1) if pencil else 1.0)
         whole = replace(whole, given=spec.given | {seed or f"dz{spec.depth}": ones})

@@ -158,10 +158,9 @@ def trace(done: Walk, name: str, index: tuple[int, ...]) -> Traced:
     paths = list(_largest_paths(links, neuron, column, samples))
 
     penalties = {}
-    if parts(name).stem == "W":
+    for key in Design.of(done.spec).penalties if parts(name).stem == "W" else ():
         weight = values[name[1:]][neuron : neuron + 1, column : column + 1]
-        for key in Design.of(done.spec).penalties:
-            penalties[key] = pencil_number(PENALTIES[key][1](0, values[key], weight).item())
+        penalties[key] = pencil_number(PENALTIES[key][1](0, values[key], weight).item())
     gradient: Any = pencil_number(values[name][index])
     listed: list[Any] = [*(path.value for path in paths), *penalties.values()]
     rest = pencil_number(0)

@@ -20,7 +20,7 @@ from nnwalk.compute.collapse import (
 from nnwalk.compute.formulas import Route
 from nnwalk.compute.network import Spec
 from nnwalk.compute.primitives import as_floats
-from nnwalk.compute.walk import walk
+from nnwalk.compute.walk import has_overflowed, walk
 from nnwalk.explain import figures
 from nnwalk.explain.arithmetic import line, worked
 from nnwalk.explain.board import MOST_LINES, Board
@@ -158,7 +158,7 @@ def _check(narrator: Narrator, collapsed: Collapsed) -> Iterator[Block]:
     if _agree(long, short):
         yield narrator.say("Both give {}.", _guess(short), tone="good")
     else:
-        yield narrator.say("The two differ, because numbers this large lose their last digits.")
+        yield narrator.say("Numbers of this size overflow or lose digits, so the check fails.")
 
 
 def _guess(board: Board) -> Math:
@@ -167,6 +167,8 @@ def _guess(board: Board) -> Math:
 
 def _agree(first: Board, second: Board) -> bool:
     one, other = (as_floats(board.values["y_hat"]) for board in (first, second))
+    if has_overflowed(one):
+        return False
     return bool(np.allclose(one, other, rtol=1e-9, atol=1e-9 * np.abs(one).max()))
 
 
