@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from nnwalk.api.gradcheck import gradcheck
     from nnwalk.api.plot import plot
     from nnwalk.api.practice import practice
+    from nnwalk.api.schema import schema
     from nnwalk.api.shapes import shapes
     from nnwalk.api.specs import bundled, load, save
     from nnwalk.api.sweep import sweep
@@ -43,6 +44,7 @@ _HOMES = {
     "plot": "api.plot",
     "practice": "api.practice",
     "save": "api.specs",
+    "schema": "api.schema",
     "shapes": "api.shapes",
     "sheet": "api.check",
     "step": "api.walks",
@@ -68,6 +70,7 @@ __all__ = [
     "plot",
     "practice",
     "save",
+    "schema",
     "shapes",
     "sheet",
     "step",

@@ -36,6 +36,7 @@ COMMANDS = {
     "play": "play",
     "plot": "plot",
     "specs": "specs",
+    "schema": "specs",
 }
 MISMATCH, BAD_INPUT, BUG, INTERRUPTED = 1, 2, 3, 130
 

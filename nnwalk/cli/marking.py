@@ -58,8 +58,9 @@ def check(
     lr: LearningRate = None,
     given: Given = None,
 ) -> None:
-    """Mark an answer sheet: the first mistake, its kind, and follow-through credit.
+    """Mark an answer sheet, and name its first mistake.
 
+    Later answers get follow-through credit.
     --format also takes gradescope and prairielearn, for their results.json.
 
     \b

@@ -1,4 +1,4 @@
-"""The `specs` command."""
+"""The commands that hand out what comes with nnwalk: `specs` and `schema`."""
 
 import json
 import os
@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import nnwalk
 from nnwalk.cli.options import Output
 from nnwalk.cli.output import show_page, write
 from nnwalk.errors import InputError
@@ -54,3 +55,18 @@ def specs(
         rows: list[list[Prose]] = [[[stem], [title]] for stem, title in titles.items()]
         advice = "`nnwalk forward NAME` works one, and `nnwalk specs NAME` shows its YAML."
         show_page([Table([["name"], ["title"]], rows), Paragraph([advice])], Output())
+
+
+def schema(
+    of: Annotated[str, Argument(metavar="spec|output", help="What the schema describes.")],
+    output: Annotated[
+        str | None, Option("-o", "--output", metavar="FILE", help="Write it to this file.")
+    ] = None,
+) -> None:
+    """Write the JSON Schema of a spec, or of what --json prints.
+
+    \b
+    Example:
+      nnwalk schema spec -o spec.schema.json
+    """
+    write(json.dumps(nnwalk.schema(of), indent=1) + "\n", output)
