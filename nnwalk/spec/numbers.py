@@ -28,6 +28,7 @@ class Unreadable(ValueError):
 _SPELLINGS = str.maketrans("−–—‐‑⁄(){}", "-----/[][]", "\"'“”‘’≈")
 _LOWERED = str.maketrans("⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹", "-+0123456789")
 _TIMES_TEN = re.compile(r"(?:(?<=[\d.]) *[×x*·] *|(?<![\d.])())10(?:\^|\*\*|([⁻⁺⁰¹²³⁴-⁹]+))")
+_BRACKETED_POWER = re.compile(r"\^[({]([-+−]?\d+)[)}]")
 _LOOSE_SIGN = re.compile(r"(^|[\[,;]) *([-+]) +(?=[\d.])")
 _TRANSPOSED = re.compile(r"(?<=\]) *(?:\^? ?T|ᵀ|\.T)$")
 _DECIMAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE]([-+]?[0-9]+))?"
@@ -43,7 +44,7 @@ def _as_exponent(match: re.Match[str]) -> str:
 
 def _plain(text: str) -> str:
     if "10" in text and not (text.isascii() and "^" not in text and "*" not in text):
-        text = _TIMES_TEN.sub(_as_exponent, text)
+        text = _TIMES_TEN.sub(_as_exponent, _BRACKETED_POWER.sub(r"^\1", text))
     text = text.translate(_SPELLINGS).strip()
     if "/" in text:
         text = "/".join(part.strip(" ") for part in text.split("/"))
