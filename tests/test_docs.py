@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from nnwalk.cli.main import COMMANDS
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(.*)\n((?:.*\n)*?)```$", re.MULTILINE)
@@ -44,3 +46,15 @@ def test_examples_and_links(page, cli):
                 )
     for link in re.findall(r"\]\((?!https?:)([^)#]+)", FENCE.sub("", text)):
         assert (page.parent / link).exists(), link
+
+
+def test_the_command_reference_lists_every_command():
+    listed = re.findall(
+        r"^\| \[`(\w+)", (ROOT / "docs/commands.md").read_text("utf-8"), re.MULTILINE
+    )
+    assert listed == list(COMMANDS)
+
+
+def test_ci_runs_the_readmes_test_command():
+    (command,) = re.findall(r"^python3 .*pytest$", PAGES[0].read_text("utf-8"), re.MULTILINE)
+    assert command in (ROOT / ".ci/run").read_text()
