@@ -6,11 +6,10 @@ from typer import Argument
 
 import nnwalk
 from nnwalk.cli.options import Changes, Given, Output, SpecName, text_option
-from nnwalk.cli.output import chosen_format, note, show
+from nnwalk.cli.output import show, show_and_save
 from nnwalk.errors import InputError
 
 if TYPE_CHECKING:
-    from nnwalk.api.result import Result
     from nnwalk.compute.network import Spec
 
 OptionalSpec = Annotated[
@@ -37,18 +36,6 @@ Weight = Annotated[
     str | None, text_option("--weight", "W", "The chain's largest weight (default 1).")
 ]
 Save = Annotated[str | None, text_option("--save", "FILE", "Write the network here, as a spec.")]
-
-
-def show_and_save(result: "Result", output: Output, network: "Spec", path: str | None) -> None:
-    if path:
-        # A bad option must stop us before anything is saved.
-        chosen_format(output)
-        if output.get:
-            result.get(output.get)
-        nnwalk.save(network, path)
-    show(result, output)
-    if path:
-        note(f"Saved the network as {path}.")
 
 
 def loaded(name: str | None, changes: Changes, given: list[str] | None = None) -> "Spec | None":

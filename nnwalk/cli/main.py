@@ -38,7 +38,7 @@ COMMANDS = {
     "specs": "specs",
     "schema": "specs",
 }
-MISMATCH, BAD_INPUT, BUG, INTERRUPTED = 1, 2, 3, 130
+BAD_INPUT, BUG, INTERRUPTED = 2, 3, 130
 
 
 def _show_version(wanted: bool) -> None:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from nnwalk.api.result import Result
     from nnwalk.cli.options import Output
+    from nnwalk.compute.network import Spec
     from nnwalk.explain.figures import Style
     from nnwalk.render.blocks import Page
 
@@ -116,3 +117,23 @@ def show(result: Result, output: Output, page: Callable[[Style], Page] | None = 
     else:
         style = Style(output.decimals, output.fractions, output.brief)
         show_page((page or result.page)(style), output)
+
+
+def show_and_save(
+    result: Result,
+    output: Output,
+    network: Spec,
+    path: str | None,
+    page: Callable[[Style], Page] | None = None,
+) -> None:
+    from nnwalk.api.specs import save
+
+    if path:
+        # A bad option must stop us before anything is saved.
+        chosen_format(output)
+        if output.get:
+            result.get(output.get)
+        save(network, path)
+    show(result, output, page)
+    if path:
+        note(f"Saved the network as {path}.")

@@ -23,7 +23,8 @@ from nnwalk.cli.analyses import (
 )
 from nnwalk.cli.options import Changes, Given, LearningRate, flattened, text_option
 from nnwalk.cli.output import note, write
-from nnwalk.cli.training import Ends, Only, Params, Points, Progress, Rates, Scales, Starts, Steps
+from nnwalk.cli.progress import Progress
+from nnwalk.cli.training import Ends, Only, Params, Points, Rates, Scales, Starts, Steps
 from nnwalk.errors import InputError
 from nnwalk.extras import needs
 
@@ -79,15 +80,11 @@ def _draw(
     if path == "-" and format != "svg" and sys.stdout.isatty():
         raise InputError(f"a {format.upper()} cannot be shown here. Name a file with -o.")
     needs("matplotlib.figure", "plot")  # Before the clock starts, as it is slow to load.
-    progress = Progress()
-    if "progress" in api.KINDS[kind].options:
-        options["progress"] = progress
-    try:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UserWarning)
-            content = api.plot(kind, spec, **options).render(format, dpi=to.dpi)
-    finally:
-        progress.clear()
+    with Progress() as progress, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        if "progress" in api.KINDS[kind].options:
+            options["progress"] = progress.training
+        content = api.plot(kind, spec, **options).render(format, dpi=to.dpi)
     if format != "svg" and any("Glyph" in str(warning.message) for warning in caught):
         note("No font here has every letter of the labels. An SVG leaves them to its viewer.")
     write(content, path)

@@ -19,6 +19,9 @@ class Progress:
             self.width = len(text) * self.in_place
             print(text, end="\r" if self.in_place else "\n", file=sys.stderr, flush=True)
 
+    def training(self, done: int, total: int) -> None:
+        self("Training: step", done, total)
+
     def __enter__(self) -> "Progress":
         return self
 

@@ -5,10 +5,9 @@ from typing import Annotated
 from typer import Option
 
 import nnwalk
-from nnwalk.cli.analyses import show_and_save
 from nnwalk.cli.options import Changes, Output, SpecName, text_option
-from nnwalk.cli.output import chosen_format, show
-from nnwalk.cli.progress import Progress as ProgressLine
+from nnwalk.cli.output import chosen_format, show, show_and_save
+from nnwalk.cli.progress import Progress
 from nnwalk.errors import InputError
 
 Steps = Annotated[int, Option("--steps", metavar="N", help="How many updates.")]
@@ -34,19 +33,6 @@ Scales = Annotated[
 ]
 
 
-class Progress:
-    """How far training has come, in the form that `nnwalk.train` reports it."""
-
-    def __init__(self) -> None:
-        self._line = ProgressLine()
-
-    def __call__(self, done: int, total: int) -> None:
-        self._line("Training: step", done, total)
-
-    def clear(self) -> None:
-        self._line.__exit__()
-
-
 def train(
     spec: SpecName,
     changes: Changes,
@@ -68,13 +54,11 @@ def train(
     chosen_format(output)  # A bad option must stop us before a long run.
     if save and len(lr or []) > 1:
         raise InputError("--save writes one network. Give one --lr.")
-    loaded, progress = changes.load(spec), Progress()
-    try:
+    loaded = changes.load(spec)
+    with Progress() as line:
         result = nnwalk.train(
-            loaded, steps, lr=lr, only=only or (), scale_inputs=scale_inputs, progress=progress
+            loaded, steps, lr=lr, only=only or (), scale_inputs=scale_inputs, progress=line.training
         )
-    finally:
-        progress.clear()
     show_and_save(result, output, result.records[0].final, save)
 
 

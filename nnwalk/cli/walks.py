@@ -8,10 +8,14 @@ from typer import Argument, Exit, Option
 
 import nnwalk
 from nnwalk.cli.options import Changes, Given, LearningRate, Output, SpecName, text_option
-from nnwalk.cli.output import chosen_format, note, show
+from nnwalk.cli.output import show, show_and_save
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from nnwalk.api.walks import Walkthrough
+    from nnwalk.explain.figures import Style
+    from nnwalk.render.blocks import Page
 
 Entries = Annotated[
     list[str] | None, text_option("--show", "ENTRY", "Show only this entry's working: 'z1[3]'.")
@@ -19,8 +23,8 @@ Entries = Annotated[
 Full = Annotated[bool, Option("--full", help="Show the earlier passes too.")]
 
 
-def _show(result: "Walkthrough", output: Output, entries: list[str] | None) -> None:
-    show(result, output, partial(result.entry_page, entries) if entries else None)
+def _page(result: "Walkthrough", entries: list[str] | None) -> "Callable[[Style], Page]":
+    return partial(result.entry_page, entries) if entries else result.page
 
 
 def forward(
@@ -32,7 +36,8 @@ def forward(
     Example:
       nnwalk forward salary.yaml --input 30,20
     """
-    _show(nnwalk.forward(changes.load(spec, given)), output, entries)
+    result = nnwalk.forward(changes.load(spec, given))
+    show(result, output, _page(result, entries))
 
 
 def backward(
@@ -49,7 +54,8 @@ def backward(
     Example:
       nnwalk backward salary.yaml --get 'dW1[1,1]'
     """
-    _show(nnwalk.backward(changes.load(spec, given), full=full), output, entries)
+    result = nnwalk.backward(changes.load(spec, given), full=full)
+    show(result, output, _page(result, entries))
 
 
 def step(
@@ -71,15 +77,8 @@ def step(
     Example:
       nnwalk step salary.yaml --steps 2 --save trained.yaml
     """
-    chosen_format(output)  # A bad option must stop us before anything is saved.
     result = nnwalk.step(changes.load(spec, given, learning_rate=("--lr", lr)), steps, full=full)
-    if output.get:
-        result.get(output.get)
-    if save:
-        nnwalk.save(result.new_spec, save)
-    _show(result, output, entries)
-    if save:
-        note(f"Saved the updated spec as {save}.")
+    show_and_save(result, output, result.new_spec, save, _page(result, entries))
 
 
 def gradcheck(

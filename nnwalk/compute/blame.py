@@ -12,7 +12,8 @@ from nnwalk.compute.activations import ACTIVATIONS, Activation
 from nnwalk.compute.names import output_of
 from nnwalk.compute.network import Spec
 from nnwalk.compute.primitives import Array, over_neurons, over_samples, sqrt
-from nnwalk.compute.training import needed, over_all_data
+from nnwalk.compute.steps import needed
+from nnwalk.compute.training import over_all_data
 from nnwalk.compute.walk import is_pencil, run, starting_values, steps_for
 
 # Blame fades or explodes when the way back divides or multiplies it by more than this.

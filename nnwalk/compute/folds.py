@@ -10,7 +10,7 @@ import numpy as np
 
 from nnwalk.compute.network import Spec
 from nnwalk.compute.primitives import Array, as_floats, as_pencil, is_exact
-from nnwalk.compute.training import needed
+from nnwalk.compute.steps import needed
 from nnwalk.compute.walk import is_pencil, run, starting_values, steps_for
 
 # Points × parameters that are still worked in pencil.

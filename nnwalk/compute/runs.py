@@ -15,7 +15,8 @@ from nnwalk.compute.formulas import Values
 from nnwalk.compute.network import Spec
 from nnwalk.compute.primitives import Array, as_floats
 from nnwalk.compute.space import accuracy, held_out_spec
-from nnwalk.compute.training import Trainer, needed, over_all_data
+from nnwalk.compute.steps import needed
+from nnwalk.compute.training import Trainer, over_all_data
 from nnwalk.compute.walk import has_overflowed, run, starting_values, steps_for
 
 # The held-out loss is taken at about this many steps of a run.

@@ -6,7 +6,7 @@ working, intervals and a student's answers all go through these same rules.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -271,3 +271,14 @@ def plan(design: Design, known: frozenset[str], given: frozenset[str]) -> tuple[
         available.add(step.name)
         planned.append(step._replace(rule=rule, by_hand=by_hand or (rule,)))
     return tuple(planned)
+
+
+def needed(steps: Sequence[Step], wanted: Iterable[str], by_hand: bool = False) -> list[Step]:
+    """The steps that lead to the wanted names: by their rules, or by any route that people take."""
+    names, kept = set(wanted), []
+    for step in reversed(steps):
+        if step.name in names:
+            for route in (step.rule, *step.by_hand) if by_hand else (step.rule,):
+                names.update(route.reads)
+            kept.append(step)
+    return kept[::-1]

@@ -12,8 +12,9 @@ from nnwalk.compute.gradcheck import STACK_SIZE
 from nnwalk.compute.network import Spec
 from nnwalk.compute.primitives import Array, as_floats
 from nnwalk.compute.runs import Place
+from nnwalk.compute.steps import needed
 from nnwalk.compute.tape import Tape
-from nnwalk.compute.training import needed, over_all_data
+from nnwalk.compute.training import over_all_data
 from nnwalk.compute.walk import run, starting_values, steps_for
 
 # Halving the gap between two points this often uses up float64's digits.

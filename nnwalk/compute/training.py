@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -13,19 +13,9 @@ import numpy as np
 from nnwalk.compute.formulas import Values
 from nnwalk.compute.network import Spec
 from nnwalk.compute.primitives import Array, as_floats
-from nnwalk.compute.steps import Step
+from nnwalk.compute.steps import needed
 from nnwalk.compute.tape import Tape
 from nnwalk.compute.walk import is_pencil, run, starting_values, steps_for
-
-
-def needed(steps: Sequence[Step], wanted: Iterable[str]) -> list[Step]:
-    """The steps that lead to the wanted names."""
-    names, kept = set(wanted), []
-    for step in reversed(steps):
-        if step.name in names:
-            names.update(step.rule.reads)
-            kept.append(step)
-    return kept[::-1]
 
 
 def over_all_data(spec: Spec) -> Spec:

@@ -34,7 +34,9 @@ def title(spec: Spec, job: str) -> Title:
         facts.append(counted(spec.parameter_count, "parameter"))
     if spec.is_batch:
         facts.append(counted(spec.sample_count, "sample"))
-    return Title(f"{spec.title}: {job}" if spec.title else job[:1].upper() + job[1:], " · ".join(facts))
+    return Title(
+        f"{spec.title}: {job}" if spec.title else job[:1].upper() + job[1:], " · ".join(facts)
+    )
 
 
 def flattened(sections: list[Section]) -> Page:

@@ -16,15 +16,14 @@ from nnwalk.compute.walk import Walk
 from nnwalk.grading import rounding
 from nnwalk.grading.intervals import Interval, outward
 from nnwalk.grading.marks import WORST_FIRST, Item, Redo, Verdict, earned
-from nnwalk.grading.precision import needed_steps
+from nnwalk.grading.precision import steps_to
 from nnwalk.grading.rounding import fits
-from nnwalk.grading.search import Finding, Search
+from nnwalk.grading.search import Finding, Numbers, Search
 from nnwalk.grading.written import Written
 from nnwalk.spec.entries import Entry
 
 # Past this many unexplained errors, later numbers owe nothing to the question.
 MOST_UNEXPLAINED = 2
-Numbers = list[float | None]
 
 
 class Judged(NamedTuple):
@@ -60,10 +59,10 @@ class Marker:
     def items(
         self, asked: Mapping[Entry, Fraction], skip_blanks: bool
     ) -> Iterator[tuple[Entry, Item]]:
-        steps = needed_steps(self.done, (entry.name for entry in asked))
+        steps = steps_to(self.done, asked)
         # Sending the blame through updated weights reads a dW that may not be asked.
-        gradients = [step.scope["dW"] for step in steps if step.kind == "da"]
-        steps = needed_steps(self.done, [*(step.name for step in steps), *gradients])
+        gradients = [Entry(step.scope["dW"]) for step in steps if step.kind == "da"]
+        steps = steps_to(self.done, [*asked, *gradients])
         with np.errstate(all="ignore"):
             judged = {step.name: (step, self._judge(step)) for step in steps}
         for entry, points in asked.items():

@@ -11,7 +11,7 @@ from nnwalk.compute.formulas import Values
 from nnwalk.compute.names import outside
 from nnwalk.compute.network import Spec
 from nnwalk.compute.primitives import as_floats
-from nnwalk.compute.steps import Step
+from nnwalk.compute.steps import Step, needed
 from nnwalk.compute.walk import Walk, walk
 from nnwalk.grading import rounding
 from nnwalk.grading.intervals import outward
@@ -44,14 +44,8 @@ def _is_usual(step: Step, spec: Spec) -> bool:
     return step.name != "da0" or (bool(spec.given) and spec.targets is None)
 
 
-def needed_steps(done: Walk, names: Iterable[str]) -> list[Step]:
-    """The steps that lead to these quantities, by any route."""
-    wanted, kept = set(names), []
-    for step in reversed(done.steps):
-        if step.name in wanted:
-            kept.append(step)
-            wanted.update(name for route in (step.rule, *step.by_hand) for name in route.reads)
-    return kept[::-1]
+def steps_to(done: Walk, asked: Iterable[Entry]) -> list[Step]:
+    return needed(done.steps, (entry.name for entry in asked), by_hand=True)
 
 
 def honest_intervals(done: Walk, steps: Iterable[Step], decimals: int) -> Values:
@@ -69,7 +63,7 @@ def honest_intervals(done: Walk, steps: Iterable[Step], decimals: int) -> Values
 def blurred(done: Walk, asked: Iterable[Entry], decimals: int) -> list[str]:
     """The asked quantities that rounding could turn into 0, or into no update at all."""
     asked = list(asked)
-    steps = {step.name: step for step in needed_steps(done, (entry.name for entry in asked))}
+    steps = {step.name: step for step in steps_to(done, asked)}
     intervals = honest_intervals(done, steps.values(), decimals)
     found = []
     for entry in asked:

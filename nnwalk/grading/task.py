@@ -22,7 +22,7 @@ from nnwalk.grading.precision import (
     asked_entries,
     decimals_for,
     honest_intervals,
-    needed_steps,
+    steps_to,
 )
 from nnwalk.grading.rounding import accepted_range
 from nnwalk.grading.written import Written, blank
@@ -149,7 +149,7 @@ class Task:
         """The lowest and highest correct value of a walk's entries, each answered alone."""
         found = {}
         for part in self.questions:
-            steps = needed_steps(part.done, (entry.name for entry in part.asked))
+            steps = steps_to(part.done, part.asked)
             spans = honest_intervals(part.done, steps, part.decimals)
             for entry in part.asked:
                 own = outside(entry.name, spans[entry.name], part.done.spec)[(*entry.at, ...)]

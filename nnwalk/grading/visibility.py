@@ -7,7 +7,7 @@ import numpy as np
 from nnwalk.compute.network import Spec
 from nnwalk.compute.primitives import as_floats
 from nnwalk.compute.walk import Walk, walk
-from nnwalk.grading.precision import FEWEST_DECIMALS, asked_entries, needed_steps
+from nnwalk.grading.precision import FEWEST_DECIMALS, asked_entries, steps_to
 from nnwalk.grading.slips import ways_to_slip
 
 # These two change a number by very little, or in any question at all.
@@ -23,7 +23,7 @@ def hidden_slips(spec: Spec, done: Walk | None = None) -> list[str]:
     visible = VISIBLE_UNITS * 10.0 ** -max(spec.marking.min_decimals or 0, FEWEST_DECIMALS)
     shows: dict[str, bool] = {}
     with np.errstate(all="ignore"):
-        for step in needed_steps(done, (entry.name for entry in asked_entries(done))):
+        for step in steps_to(done, asked_entries(done)):
             for name, way in ways_to_slip(step, done):
                 if name not in _UNCOMMON and not shows.get(name):
                     change = np.abs(way.routes[0](values) - values[step.name])
