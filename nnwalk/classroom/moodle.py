@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
-from itertools import takewhile
 from typing import Any
 from xml.etree import ElementTree
 
@@ -18,7 +17,7 @@ from nnwalk.compute.network import Spec
 from nnwalk.explain.figures import Style
 from nnwalk.explain.notation import Notation
 from nnwalk.grading.task import Task
-from nnwalk.problems.worksheet import question_page, solution_page
+from nnwalk.problems.worksheet import solution_page, statement
 from nnwalk.render.blocks import Block, Equation, Heading, Math, Paragraph, Prose, Table, Working
 from nnwalk.render.plain import printable
 from nnwalk.render.tex import web_math
@@ -135,11 +134,12 @@ def question_bank(specs: Iterable[Spec], category: str) -> bytes:
     for number, spec in enumerate(specs, 1):
         question = ElementTree.SubElement(quiz, "question", type="cloze")
         _add_text(question, "name", f"Variant {number:03}")
-        # The page's headings begin its list of what is asked, for which the gaps stand in.
-        page = question_page(spec, Style())
-        *stated, _ = takewhile(lambda block: not isinstance(block, Heading), page)
         title = [f"<h4>{_text(spec.title)}</h4>"] * bool(spec.title)
-        lines = [*title, *_html([*stated, Paragraph([_HOW_TO_TYPE])]), *_gaps(spec)]
+        lines = [
+            *title,
+            *_html([*statement(spec, Style()), Paragraph([_HOW_TO_TYPE])]),
+            *_gaps(spec),
+        ]
         _add_text(question, "questiontext", "\n".join(lines), format="html")
         if spec.marking.feedback == "full":
             solution = "\n".join(_html(solution_page(spec, Style())))
