@@ -215,6 +215,15 @@ def test_a_canvas_download_goes_back_to_canvas(cli):
     assert "absent, with no score: 102" in ran.err
 
 
+def test_a_download_lends_its_canvas_ids_unless_they_conflict(cli, grade):
+    write_zip(
+        "in.zip", dict.fromkeys(["a_71_1_s001.yaml", "b_72_2_s002.yaml", "c_73_3_s002.yaml"], RIGHT)
+    )
+    write("fix.csv", "id,score\ns002,3\n")
+    grade("--overrides", "fix.csv", source="in.zip")
+    assert cli("export", "canvas", "marks").out.splitlines()[2:] == [",71,,,,16", ",,s002,,,3"]
+
+
 def test_canvas_gets_zeros_only_for_the_absent_and_only_when_asked(cli, grade):
     write("in/s003.yaml", b"\0")
     grade()

@@ -52,8 +52,9 @@ def sort_uploads(
             pile.unmatched.append(Problem("unmatched", "", upload.name, why))
             continue
         pile.by_id[student.id].append(upload)
-        if canvas_id:
-            pile.canvas_ids[student.id] = canvas_id
+        # Where two Canvas users claim one student, neither may be sent that student's score.
+        if canvas_id and pile.canvas_ids.setdefault(student.id, canvas_id) != canvas_id:
+            pile.canvas_ids[student.id] = ""
     for id, file in chosen.items():
         # Falling back on another file would mark one that the instructor has ruled out.
         pile.by_id[id] = [upload for upload in uploads if upload.name == file]
