@@ -83,6 +83,11 @@ def test_bad_usage_is_exit_2_with_json(cli, words):
     assert os.listdir() == []
 
 
+def test_a_name_from_a_later_pass_points_to_its_command(cli):
+    assert "Use `backward`" in cli("forward", "salary", "--get", "dW1[1,1]").err
+    assert "Use `step`" in cli("backward", "salary", "--get", "L_new").err
+
+
 def test_a_bug_is_exit_3(cli, monkeypatch):
     monkeypatch.delenv("NNWALK_DEBUG")
     monkeypatch.setattr("nnwalk.api.walks.walk", lambda *_: 1 / 0)

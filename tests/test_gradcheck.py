@@ -95,3 +95,9 @@ def test_thousands_of_parameters():
         {"layers": layers, "input": list(range(-10, 10)), "class": 2, "l2": 0.01}
     )
     assert (len(result.parameters), statuses(result)) == (21 * 60 + 61 * 40 + 41 * 5, {})
+
+
+def test_the_page_explains_a_shown_step_that_crosses_a_kink():
+    salary = nnwalk.bundled("salary")
+    assert "crosses a kink" in " ".join(str(nnwalk.gradcheck(salary, "W1[3,1]", h=0.1)).split())
+    assert "kink" not in str(nnwalk.gradcheck(salary))

@@ -111,6 +111,76 @@ def test_rounding(written, verdict, points):
     assert (item["verdict"], item["points"]) == (verdict, points)
 
 
+def test_a_list_to_two_places_is_imprecise_as_a_whole():
+    assert check({"q": [0.67, 0.24, 0.09]}, "softmax").items["y_hat"]["verdict"] == "imprecise"
+    # For the scores (1, 3, 0), q is (0.114, 0.844, 0.042).
+    spec = nnwalk.bundled("softmax", given={"z1": [1, 3, 0]})
+    assert nnwalk.check(spec, {"q": [0.11, 0.84, 0.04]}, only_given=True).score == 0.5
+
+
+def test_one_slip_does_not_pay_for_an_unrelated_one():
+    # The first is the base-10 loss, and the second has lost its sign.
+    items = check({"L": 0.484, "dW1": 0.391}, "logistic").items
+    assert [items[name]["slips"] for name in ("L", "dW1")] == [["log10"], ["flipped_sign"]]
+    assert "in step B1" in items["dW1"]["message"]
+
+
+def test_four_figures_of_a_tiny_update_are_not_the_old_value():
+    assert check({"b3_new": "2.000"}).ok
+    for unchanged in ("2", "2.0000"):
+        item = check({"b3_new": unchanged}).items["b3_new"]
+        assert (item["points"], item["slips"]) == (0, [])
+
+
+def test_a_blank_step_that_may_hold_the_fault_is_worked_too():
+    assert "24 + 14 + 2 = 40" in str(check({"a2": [6, 7], "y_hat": 41}))
+
+
+def test_a_stray_word_is_named():
+    assert "'lakhs' is not a number" in check({"y_hat": "40 lakhs"}).items["y_hat"]["message"]
+
+
+def test_answers_next_to_zero_or_to_the_old_values_earn_nothing():
+    assert check({"dz3": 1e-4, "db3": 1e-4, "da2": [1e-4] * 2, "dz2": [1e-5] * 2}).score == 0
+    assert check({"W3_new": [4.00001, 2.00001], "b3_new": 2.00001}).score == 0
+
+
+@pytest.mark.parametrize(
+    ("W1_new", "points"),
+    [([0.6, -0.2], 1), ([0.6, -0.1], 0.5), ([0.6, -0.25], 0.5), ([0.5125, -0.275], 0)],
+)
+def test_adams_first_step_is_the_learning_rate_however_small_the_gradient(W1_new, points):
+    spec = {"layers": [{"W": [0.5, -0.3], "b": 0.1, "activation": "sigmoid"}], "input": [1, 0.02]}
+    spec |= {"target": 1, "learning_rate": 0.1, "optimizer": "adam"}
+    item = nnwalk.check(spec, {"W1_new": W1_new}, only_given=True).items["W1_new"]
+    assert (item["points"], item["slips"]) == (points, [])
+
+
+def test_honest_roundings_on_the_way_to_a_loss():
+    # q is 0.000911, kept as 0.00091 or 0.0009.
+    spec = {"layers": [{"W": [[1], [0]], "activation": "softmax"}], "input": 7, "class": 2}
+    assert [nnwalk.check(spec, {"L": L}, ask=["L"]).ok for L in (7.002, 7.013, 7.3)] == [
+        True,
+        True,
+        False,
+    ]
+    # The mean is taken as 0.333 × 14.5.
+    spec = {"layers": [{"W": 1, "activation": "none"}], "inputs": [2, 3, 4], "targets": [0, 0, 0]}
+    assert nnwalk.check(spec | {"reduction": "mean"}, {"L": 4.8285}, ask=["L"]).ok
+
+
+@pytest.mark.parametrize(("L_new", "verdict"), [(18.8, "wrong"), (19, "imprecise"), (20, "wrong")])
+def test_a_slip_that_is_lost_in_rounding_explains_nothing(L_new, verdict):
+    item = check({"L_new": L_new}).items["L_new"]
+    assert (item["verdict"], item["slips"]) == (verdict, [])
+
+
+def test_only_given_keeps_to_an_explicit_ask():
+    result = check({"L": 50}, ask=["z1"])
+    assert (result.ok, result.score) == (False, 0)
+    assert "L is not asked" in result.warnings[0]
+
+
 def test_answers_that_take_no_working_earn_nothing():
     assert check({"b3_new": 2, "W1_new": [[0.1, 0.3], [0.2, -0.1], [-0.1, 0.2]]}).score == 0
     assert check({"z1": [-1, -1, -1], "a1": [0, 0, 0]}).score == 0
@@ -122,6 +192,11 @@ def test_no_follow_through_past_two_unexplained_errors():
     assert [verdicts(check(sheet))[name] for name in ("a1", "a2", "y_hat")] == [
         "follow_through"
     ] * 2 + ["wrong"]
+
+
+def test_the_reason_for_no_follow_through_is_given():
+    sheet = {"z1": [1, 1, 1], "z2": [9, 9], "z3": 11, "y_hat": 11}
+    assert "Too many earlier errors" in check(sheet).items["y_hat"]["message"]
 
 
 def test_an_invented_unasked_answer_buys_no_follow_through():
@@ -202,6 +277,7 @@ def test_sheets_as_people_type_them(tmp_path, text, encoding):
         'a1: "[7, 4',
         "a1: !!python/object/apply:os.getcwd []",
         "a1: *z1",
+        "a1: [7, 4, 0\0]",
         "a1: [1e999999999, 4, 0]",
         "a1: " + "[" * 30_000,
     ],

@@ -31,7 +31,7 @@ def load(source: str | os.PathLike[str] | Mapping[str, Any], **overrides: Any) -
 
 def bundled(name: str, **overrides: Any) -> Spec:
     """A spec that comes with nnwalk, such as "salary". Keywords replace its keys."""
-    return loading.from_bundle(name, _overrides(overrides))
+    return loading.from_bundle(str(name), _overrides(overrides))
 
 
 def save(spec: Spec, path: str | os.PathLike[str]) -> None:

@@ -15,7 +15,7 @@ from nnwalk.compute.formulas import Values
 from nnwalk.compute.names import aliases, outside, split
 from nnwalk.compute.network import Spec
 from nnwalk.compute.primitives import is_exact
-from nnwalk.compute.steps import Phase
+from nnwalk.compute.steps import Design, Phase, all_steps
 from nnwalk.compute.walk import Walk, advance, has_overflowed, is_pencil, walk
 from nnwalk.explain import backward as explain_backward
 from nnwalk.explain import forward as explain_forward
@@ -75,6 +75,11 @@ class Walkthrough(Result):
         spec, values = self.walk.spec, self.walk.values
         arrays = {name: outside(name, array, spec) for name, array in values.items() if split(name)}
         shapes = {name: array.shape for name, array in arrays.items()}
+        phases = {step.name: step.phase for step in all_steps(Design.of(spec))}
+        name = Names(phases, spec.depth).find(str(typed).partition("[")[0])
+        if name and name not in shapes and phases[name] not in {s.phase for s in self.walk.steps}:
+            command = {"update": "step", "again": "step"}.get(phases[name], phases[name])
+            raise tree.option(option, typed).fault(f"{name} is not worked here. Use `{command}`.")
         entry = tree.option(option, typed).read(
             lambda text: Names(shapes, spec.depth).entry(text, shapes)
         )

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Argument, Exit, Option
@@ -67,21 +66,14 @@ def check(
     Example:
       nnwalk check salary.yaml answers.yaml --only-given
     """
-    from nnwalk import files
-    from nnwalk.spec import sheet as sheets
+    from nnwalk.spec.sheet import from_argument
 
     if spec == sheet == "-":
         raise InputError("the spec and the sheet cannot both come from standard input.")
     platform = (output.format or "").lower()
     loaded = changes.load(spec, given, learning_rate=("--lr", lr), **marking.keys())
     try:
-        if sheet == "-":
-            data = files.read_stream(
-                sys.stdin.buffer, "standard input", sheets.LARGEST_SHEET, "sheet"
-            )
-            answers = sheets.read_sheet(data, "standard input")
-        else:
-            answers = sheets.load_sheet(sheet)
+        answers = from_argument(sheet)
     except InputError as error:
         if platform in PLATFORMS:
             _write_results(platform, error, output.output)

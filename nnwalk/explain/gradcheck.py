@@ -50,6 +50,12 @@ def gradcheck_blocks(board: Board, rows: Sequence[Row], h: Fraction) -> Iterator
     yield Heading(["The verdict"])
     if any(row.status == "kink" for row in rows):
         yield from _kinks(board)
+    if any(map(_misleads, rows)):
+        yield board.say(
+            "Where the central difference is off but the status is ok, this $h$ crosses a kink or "
+            "a sharp curve, or is lost in rounding. The status comes from a step that avoids that.",
+            tone="warning",
+        )
     if wrong := [row for row in rows if row.status == "mismatch"]:
         for row in wrong[:MOST_WORKED]:
             claimed, true = (
@@ -62,6 +68,11 @@ def gradcheck_blocks(board: Board, rows: Sequence[Row], h: Fraction) -> Iterator
         agree = counted(len(rows) - len(faults), "gradient agrees", "gradients agree")
         kinks = f", and {counted(len(faults), 'sits', 'sit')} on a kink" * bool(faults)
         yield Paragraph([f"{agree}{kinks}. No mismatch."], "good")
+
+
+def _misleads(row: Row) -> bool:
+    central, backprop = float(row.central), float(row.backprop)
+    return row.status == "ok" and abs(central - backprop) > max(1e-3 * abs(backprop), 1e-4)
 
 
 def _worked(board: Board, row: Row, h: Fraction) -> Iterator[Block]:

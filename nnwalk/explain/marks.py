@@ -46,7 +46,7 @@ def _what_happened(item: Item) -> str:
         return ""
     what = SLIPS[item.slips[0]].what
     if (redo := item.redo) and redo.slipped and redo.slipped[0] is not redo.step:
-        return f"{what} That happened on the way, at {redo.slipped[0].name}."
+        return f"{what} That happened on the way, in step {place_of(redo, redo.slipped[0])[0]}."
     return what
 
 
@@ -69,7 +69,7 @@ def item_message(marks: Marks, name: str) -> str:
 
 def _mistake(marks: Marks, name: str, title: str, style: Style) -> Iterator[Block]:
     item = marks.items[name]
-    label, formula = place_of(item) if item.redo else ("", None)
+    label, formula = place_of(item.redo, item.redo.step) if item.redo else ("", None)
     yield Heading([f"{title}: {name}", f", in step {label}" * bool(label)], "", formula, "bad")
     if item.verdict == "unreadable":
         yield Paragraph([f"You wrote '{clipped(str(item.given))}', which cannot be marked."])
@@ -128,6 +128,7 @@ def report(marks: Marks, style: Style, every: bool = False) -> Page:
             if marks.ok
             else "No mistakes so far, but some answers are blank."
         )
-        page.append(Paragraph([news], "good"))
+        more = " See the warnings too." * bool(marks.warnings)
+        page.append(Paragraph([news, more], "good"))
     page += [Heading(["Every answer"]), _table(marks)]
     return page if every else [*page, *_others(marks, style)]

@@ -50,10 +50,9 @@ def _at_fault(redo: Redo) -> Step:
     return redo.slipped[0] if redo.slipped else redo.step
 
 
-def place_of(item: Item) -> tuple[str, Math | None]:
-    """The label and formula of the step, as the walkthrough has them."""
-    assert item.redo
-    step, board = item.redo.step, Board(item.redo.walk, Style(brief=True))
+def place_of(redo: Redo, step: Step) -> tuple[str, Math | None]:
+    """The label and formula of a step, as the walkthrough has them."""
+    board = Board(redo.walk, Style(brief=True))
     if step.phase == "update":
         sections = update.sections(board, step.name)
     elif step.phase == "backward":
@@ -109,13 +108,24 @@ def _own_values(redo: Redo) -> Values:
     """The walk, with the student's numbers wherever they wrote one before this step."""
     values = dict(redo.walk.values)
     for step in redo.walk.steps:
-        if step is redo.step:
+        if step.name == redo.step.name:
             break
         run([step], values)
         if (numbers := redo.written.get(step.name)) is not None:
             mixed = np.where(numbers == None, values[step.name], numbers)  # noqa: E711
             values[step.name] = mixed if values[step.name].dtype.hasobject else as_floats(mixed)
     return run([redo.step], values)
+
+
+def _blank_source(redo: Redo) -> Step | None:
+    """The unwritten step that a step takes over entry by entry, such as the z under a bend."""
+    word = {"bend": "z", "unbend": "da", "db": "dz"}.get(redo.step.kind)
+    if redo.step.kind == "copy":
+        word = {"backward": "da", "update": None}.get(redo.step.phase, "z")
+    name = redo.step.scope[word] if word else ""
+    if name in redo.written or (redo.step.kind == "db" and redo.walk.spec.is_batch):
+        return None
+    return redo.walk.step(name)
 
 
 def redone(item: Item, style: Style, is_first: bool) -> Iterator[Block]:
@@ -147,7 +157,12 @@ def redone(item: Item, style: Style, is_first: bool) -> Iterator[Block]:
         lines.append(line(["your way"], stages)._replace(tone="bad"))
     elif step is not redo.step:
         return
-    right_way = board.stages(step, index)
+    right_way = board.stages(redo.walk.step(step.name) or step, index)
+    if not lines and (earlier := _blank_source(redo)):
+        yield Paragraph(
+            ["You left ", board.symbol(earlier.name), " blank, so the fault may be there:"]
+        )
+        yield Equation(board.chain(earlier, index), tone="good")
     if lines or len(right_way) > 1:
         lines.append(line(["right way"], right_way)._replace(tone="good"))
         start = "Working " if is_first else "From your own earlier numbers, working "

@@ -10,7 +10,7 @@ import numpy as np
 from nnwalk.compute.primitives import Array, Primitive, log
 
 # In units of the last place: a float this near a short decimal is that decimal.
-_SNAP = 1e-7
+SNAP = 1e-7
 _SNAP_SHARE = 2e-15
 
 
@@ -62,7 +62,10 @@ class Interval:
             other = Interval(other, other, 0)
         if not (other.low > 0 or other.high < 0):
             return UNBOUNDED
-        return self * Interval(1 / other.high, 1 / other.low, other.scale)
+        share = Interval(1 / other.high, 1 / other.low, other.scale)
+        if not other.scale and share.low * self.scale >= 100:
+            share = outward(share.low, share.high, self.scale)  # As in 1/3 ≈ 0.333.
+        return self * share
 
     def __rtruediv__(self, other: Any) -> Interval:
         return Interval(other, other, 0) / self
@@ -128,7 +131,7 @@ def outward(low: float, high: float, scale: float) -> Interval:
     if not (bottom > -1e15 and top < 1e15 and scale):
         slack = _SNAP_SHARE * (abs(low) + abs(high)) if scale else 0
         return Interval(low - slack, high + slack, scale) if isfinite(high - low) else UNBOUNDED
-    snap = _SNAP + _SNAP_SHARE * abs(top)
+    snap = SNAP + _SNAP_SHARE * abs(top)
     return Interval(floor(bottom + snap) / scale, ceil(top - snap) / scale, scale)
 
 

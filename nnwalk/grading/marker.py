@@ -17,8 +17,8 @@ from nnwalk.grading import rounding
 from nnwalk.grading.intervals import Interval, outward
 from nnwalk.grading.marks import WORST_FIRST, Item, Redo, Verdict, earned
 from nnwalk.grading.precision import steps_to
-from nnwalk.grading.rounding import fits
-from nnwalk.grading.search import Finding, Numbers, Search
+from nnwalk.grading.rounding import fits, states
+from nnwalk.grading.search import Finding, Numbers, Search, Target
 from nnwalk.grading.written import Written
 from nnwalk.spec.entries import Entry
 
@@ -32,8 +32,8 @@ class Judged(NamedTuple):
     verdicts: list[Verdict]
     finding: Finding | None = None
     caused_by: tuple[str, ...] = ()
-    # Set when the answer as a whole earns nothing.
     remark: str = ""
+    earns_nothing: bool = False
 
 
 class Marker:
@@ -81,8 +81,7 @@ class Marker:
             self.honest[name] = self.own[name] = exact
             return Judged(["correct"] * true.size)
 
-        results = rounding.worked(step, step.by_hand, self.honest, self.scale)
-        honest = rounding.around(rounding.spanned(results), truths, self.scale)
+        honest = rounding.honestly(step, self.done, self.honest, self.scale)
         causes = self._causes_of(step)
         routes = rounding.worked(step, step.by_hand, self.own, self.scale) if causes else [honest]
         own = rounding.bounded(step, rounding.spanned(routes), self.own, self.scale)
@@ -132,14 +131,17 @@ class Marker:
             for x, span in zip(numbers, spans, strict=True)
         ]
         turned = self.written[step.name].transposed and parts(step.name).form == "matrix"
-        if "wrong" not in verdicts and not turned:
-            return Judged(verdicts)
-        if remark := self._idle(step, numbers):
+        if "wrong" not in verdicts:
+            return self._turned(step, verdicts) if turned else Judged(verdicts)
+        if remark := self._idle(step, numbers, truths):
             self.unexplained.add(step.name)
-            finding = self.search.at(step, numbers) if not causes else None
+            # Old values are what any slip in a small update rounds to.
+            finding = None
+            if not causes and step.kind != "update":
+                finding = self.search.at(step, Target(numbers, dict(enumerate(honest))))
             if finding:
                 self.unexplained.discard(step.name)
-            return Judged(verdicts, finding, remark=remark)
+            return Judged(verdicts, finding, remark=remark, earns_nothing=True)
 
         may_follow = bool(causes) and len(self.unexplained.intersection(causes)) <= MOST_UNEXPLAINED
         for place, x in enumerate(numbers):
@@ -160,27 +162,37 @@ class Marker:
             finding = self.search.explain(step, numbers, off, rounding.spanned(routes))
         if finding:
             return self._slipped(step, Judged(verdicts, finding, caused_by))
+        unit = rounding.coarse_unit(numbers, self.scale)
         for place, x in enumerate(numbers):
             if x is not None and verdicts[place] == "wrong":
                 exact = Interval(truths[place], truths[place], 0)
                 sources = [exact, *(route[place] for route in routes if may_follow)]
-                if is_imprecise(x, sources, self.scale):
+                like_the_rest = unit and any(rounding.lies_in(x, s, unit / 2) for s in sources)
+                if like_the_rest or is_imprecise(x, sources, self.scale):
                     verdicts[place] = "imprecise"
         if "wrong" in verdicts:
             self.unexplained.add(step.name)
-        return Judged(verdicts, caused_by=caused_by)
+        remark = "Too many earlier errors feed this step for follow-through credit."
+        return Judged(verdicts, None, caused_by, remark if causes and not may_follow else "")
 
-    def _idle(self, step: Step, numbers: Numbers) -> str:
+    def _idle(self, step: Step, numbers: Numbers, truths: list[float]) -> str:
         """An answer that takes no working must not pick up marks by luck."""
-        if not any(numbers):
-            return "An answer of all zeros earns nothing unless it is true."
-        if step.kind == "update":
-            before = as_floats(self.done.values[step.scope["theta"]]).flat
-            if all(x is None or x == old for x, old in zip(numbers, before, strict=True)):
-                return (
-                    "These are the old values. An unchanged answer earns nothing unless it is true."
-                )
-        return ""
+        unit = 1 / self.scale
+        if all(abs(x or 0) < 1.01 * unit for x in numbers):
+            return "An answer of all zeros, or next to it, earns nothing unless it is true."
+        if step.kind != "update":
+            return ""
+        before = as_floats(self.done.values[step.scope["theta"]]).flat
+        if any(
+            x is not None and abs(x - old) > 0.99 * unit
+            for x, old in zip(numbers, before, strict=True)
+        ):
+            return ""
+        # 2.000 is a true 2.0001 to four figures, where a bare 2 is only the old value.
+        texts = inside(step.name, self.written[step.name].texts, self.done.spec).flat
+        if all(not text or states(text, true) for text, true in zip(texts, truths, strict=True)):
+            return ""
+        return f"These are the old values, which earn nothing. Work to {self.decimals} places."
 
     def _turned(self, step: Step, verdicts: list[Verdict]) -> Judged:
         slip = "transposed_gradient" if step.name.startswith("d") else "transposed_weights"
@@ -192,7 +204,7 @@ class Marker:
         if not finding:
             self.unexplained.add(step.name)
         return Judged(
-            ["missing" if v == "missing" else "wrong" for v in verdicts], finding, (), remark
+            ["missing" if v == "missing" else "wrong" for v in verdicts], finding, (), remark, True
         )
 
     def _slipped(self, step: Step, judged: Judged) -> Judged:
@@ -270,8 +282,8 @@ class Marker:
         item.caused_by = judged.caused_by if "follow_through" in verdicts else ()
         if item.verdict == "wrong":
             item.slips, item.remark = finding.slips if finding else (), judged.remark
-            item.points *= not judged.remark
-        if written.transposed and judged.remark:
+            item.points *= not judged.earns_nothing
+        if written.transposed and parts(name).form == "matrix":
             item.given = item.given.T
         if set(verdicts) == {"missing"}:
             item.given = None

@@ -10,7 +10,6 @@ import numpy as np
 from nnwalk.compute.formulas import Values
 from nnwalk.compute.names import outside
 from nnwalk.compute.network import Spec
-from nnwalk.compute.primitives import as_floats
 from nnwalk.compute.steps import Step, needed
 from nnwalk.compute.walk import Walk, walk
 from nnwalk.grading import rounding
@@ -45,7 +44,20 @@ def _is_usual(step: Step, spec: Spec) -> bool:
 
 
 def steps_to(done: Walk, asked: Iterable[Entry]) -> list[Step]:
-    return needed(done.steps, (entry.name for entry in asked), by_hand=True)
+    """The steps that lead to the asked entries. Adam's stages are one step, unless one is asked."""
+    names, steps = {entry.name for entry in asked}, list(done.steps)
+    in_stages = {
+        step.scope["theta"] for step in steps if step.kind == "memory" and step.name in names
+    }
+    for place, step in enumerate(steps):
+        if (
+            step.kind == "update"
+            and rounding.is_adam(step)
+            and step.scope["theta"] not in in_stages
+        ):
+            route = rounding.inlined(done, step)
+            steps[place] = step._replace(rule=route, by_hand=(route,))
+    return needed(steps, names, by_hand=True)
 
 
 def honest_intervals(done: Walk, steps: Iterable[Step], decimals: int) -> Values:
@@ -53,10 +65,8 @@ def honest_intervals(done: Walk, steps: Iterable[Step], decimals: int) -> Values
     values, scale = rounding.starting_intervals(done, decimals), 10.0**decimals
     with np.errstate(all="ignore"):
         for step in steps:
-            true = as_floats(done.values[step.name])
-            entries = rounding.spanned(rounding.worked(step, step.by_hand, values, scale))
-            entries = rounding.around(entries, true.ravel().tolist(), scale)
-            values[step.name] = rounding.as_array(entries, true)
+            entries = rounding.honestly(step, done, values, scale)
+            values[step.name] = rounding.as_array(entries, done.values[step.name])
     return values
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
+from math import inf
 from typing import NamedTuple
 
 from nnwalk.compute.formulas import Route, Values
@@ -16,6 +17,7 @@ from nnwalk.grading.slips import Way, ways_to_slip
 
 # How far back to look, so that a long network and a wild sheet cannot take long.
 MOST_BLANK_STEPS = 30
+SHARP_UNITS = 100
 Numbers = Sequence[float | None]
 
 
@@ -44,11 +46,27 @@ def _merged(findings: list[Finding]) -> Finding | None:
     return likely[0]._replace(slips=slips, mistakes=mistakes)
 
 
-def all_fit(numbers: Numbers, routes: list[list[Interval]]) -> bool:
-    return all(
-        x is None or any(rounding.fits(x, route[place]) for route in routes)
-        for place, x in enumerate(numbers)
-    )
+class Target(NamedTuple):
+    """A wrong answer that a slip has to give."""
+
+    numbers: Numbers
+    # What should have come out, at the place of each wrong entry.
+    expected: Mapping[int, Interval]
+
+    def is_given_by(self, routes: list[list[Interval]], scale: float) -> bool:
+        """Not by a route that could give almost anything, or that blurs into the right one."""
+        widths = {}
+        for place, x in enumerate(self.numbers):
+            if x is not None:
+                spans = [route[place] for route in routes if rounding.fits(x, route[place])]
+                widths[place] = min((span.high - span.low for span in spans), default=inf)
+        gaps = {
+            place: max(right.low - x, x - right.high)
+            for place, right in self.expected.items()
+            if (x := self.numbers[place]) is not None
+        }
+        is_sharp = max(widths.values()) <= max(SHARP_UNITS / scale, *gaps.values())
+        return is_sharp and any(widths[place] <= gap for place, gap in gaps.items())
 
 
 def is_shifted(numbers: Sequence[float], spans: Sequence[Interval], scale: float) -> bool:
@@ -80,28 +98,26 @@ class Search:
         self, step: Step, numbers: Numbers, off: list[int], spans: list[Interval]
     ) -> Finding | None:
         """`off` are the places of the wrong entries, and `spans` is what should have come out."""
-        findings = list(self._at(step, numbers))
+        target = Target(numbers, {place: spans[place] for place in off})
+        findings = list(self._at(step, target))
         if is_shifted([numbers[place] or 0 for place in off], [spans[p] for p in off], self.scale):
             findings.append(Finding(["decimal_point"], step))
-        return _merged([*findings, *self._before(step, numbers)])
+        return _merged([*findings, *self._before(step, target)])
 
-    def at(self, step: Step, numbers: Numbers) -> Finding | None:
+    def at(self, step: Step, target: Target) -> Finding | None:
         """A slip at this very step, for an answer that a blank or lazy sheet could also give."""
-        return _merged(
-            [each for each in self._at(step, numbers) if each.slips != ["decimal_point"]]
-        )
+        return _merged([each for each in self._at(step, target) if each.slips != ["decimal_point"]])
 
-    def _at(self, step: Step, numbers: Numbers) -> Iterator[Finding]:
+    def _at(self, step: Step, target: Target) -> Iterator[Finding]:
         for name, way in ways_to_slip(step, self.done):
-            if self._gives(step, way.routes, self.own, numbers):
+            if self._gives(step, way.routes, self.own, target):
                 yield Finding([name], step, way.routes[0], {}, _mistake(name, step, way))
 
-    def _gives(self, step: Step, routes: Sequence[Route], values: Values, numbers: Numbers) -> bool:
+    def _gives(self, step: Step, routes: Sequence[Route], values: Values, target: Target) -> bool:
         routes = [route for route in routes if all(name in values for name in route.reads)]
         results = rounding.worked(step, routes, values, self.scale)
-        if rounding.is_adam(step):
-            results = [[outward(x.low, x.high, self.scale) for x in route] for route in results]
-        return bool(results) and all_fit(numbers, results)
+        results = [[outward(x.low, x.high, self.scale) for x in route] for route in results]
+        return target.is_given_by(results, self.scale)
 
     def _blank_before(self, step: Step) -> list[Step]:
         """The blank steps that feed this one with nothing written between, in order."""
@@ -124,12 +140,12 @@ class Search:
                     yield name, {blank.name: way}
         yield from ((name, ways) for name, ways in habits.items() if len(ways) > 1)
 
-    def _before(self, step: Step, numbers: Numbers) -> Iterator[Finding]:
+    def _before(self, step: Step, target: Target) -> Iterator[Finding]:
         blanks = self._blank_before(step)
         for name, ways in self._trials(blanks):
             changed = self._redone(blanks, ways)
             routes = _reading_any(step.by_hand, changed)
-            if self._gives(step, routes, {**self.own, **changed}, numbers):
+            if self._gives(step, routes, {**self.own, **changed}, target):
                 first = next(blank for blank in blanks if blank.name in ways)
                 way, changed = ways[first.name], self._redone(self.blank, ways)
                 yield Finding([name], first, way.routes[0], changed, _mistake(name, first, way))

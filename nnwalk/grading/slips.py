@@ -10,6 +10,7 @@ from nnwalk.compute.names import parts
 from nnwalk.compute.primitives import log
 from nnwalk.compute.steps import Step
 from nnwalk.compute.walk import Walk
+from nnwalk.grading.rounding import inlined
 
 
 class Way(NamedTuple):
@@ -132,13 +133,8 @@ def _transposed_gradient(step: Step, done: Walk) -> Iterator[Way]:
 
 
 def _updated_weights(step: Step, done: Walk) -> Iterator[Way]:
-    W = step.scope["W"]
-    update = [each for each in done.steps if each.phase == "update" and each.scope["theta"] == W]
-    if update and update[-1].kind == "update":
-        new_W = update.pop().by_hand[0]
-        for stage in reversed(update):
-            new_W = new_W.reading(stage.name, stage.by_hand[0])
-        yield _reading(step, "W", new_W)
+    if (update := done.step(f"{step.scope['W']}_new")) and update.kind == "update":
+        yield _reading(step, "W", inlined(done, update))
 
 
 def _uphill(step: Step, done: Walk) -> Iterator[Way]:

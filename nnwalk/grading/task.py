@@ -75,7 +75,7 @@ class Question:
     def items(
         self, answers: list[tuple[Entry, Answer]], only_given: bool
     ) -> Iterator[tuple[str, Item]]:
-        asked = self._answered(answers) if only_given else self.asked
+        asked = self._answered(answers) if only_given and _is_open(self) else self.asked
         written: dict[str, Written] = {}
         for entry, answer in answers:
             if entry.name not in written:
@@ -178,7 +178,7 @@ class Task:
             if isinstance(part, Question):
                 items.update(part.items(own, only_given))
             elif own or not only_given:
-                items[part.name] = facts.mark(part, own)
+                items[part.name] = facts.mark(part, own, items)
         if not any(item.given is not None for item in items.values()):
             warnings.append(f"{sheet.origin}: the sheet has no answers.")
         return Marks(items, self.feedback, warnings, self.title)
@@ -220,7 +220,7 @@ class Task:
                 isinstance(part, Fact) and answer.text.lower() in part.choices
             ):
                 continue
-            if only_given or _asks(part, name):
+            if _asks(part, name) or (only_given and _is_open(part)):
                 found[place].append((Entry(name, at), answer))
             else:
                 problems.append((answer.line, f"{label} is not asked, so it is not marked."))
@@ -233,3 +233,8 @@ def _asks(part: Question | Fact, name: str) -> bool:
     if isinstance(part, Fact):
         return True
     return Entry(name) in part.asked or any(entry.name == name for entry in part.asked)
+
+
+def _is_open(part: Question | Fact) -> bool:
+    """With no `ask`, someone who checks their own work may answer any quantity of the walk."""
+    return isinstance(part, Question) and part.done.spec.marking.ask is None

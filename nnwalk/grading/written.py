@@ -19,35 +19,35 @@ class Written:
     """One quantity as the student wrote it, in the shape that users see. None is a blank."""
 
     numbers: Array
+    # Each number's digits as typed, or None.
+    texts: Array
     # The rows or entries that could not be read, each with its text and the cause.
     faults: dict[Index, tuple[str, str]] = field(default_factory=dict)
     # Written with its rows and columns swapped. `numbers` holds it turned back.
     transposed: bool = False
 
     def add(self, entry: Entry, answer: Answer) -> None:
-        slot = self.numbers[(*entry.at, ...)]
+        numbers, texts = (array[(*entry.at, ...)].flat for array in (self.numbers, self.texts))
         try:
-            numbers = self._read(answer.text, slot.shape)
-            for old, new in zip(slot.flat, numbers, strict=True):
-                if old is not None and new is not None and old != new:
-                    raise Unreadable("it is answered twice, with different numbers. Keep one.")
+            typed = self._read(answer.text, self.numbers.shape[len(entry.at) :])
+            read = [(place, text, fraction_of(text)) for place, text in enumerate(typed) if text]
+            if any(texts[place] and numbers[place] != number for place, _, number in read):
+                raise Unreadable("it is answered twice, with different numbers. Keep one.")
         except Unreadable as fault:
-            line = f"Line {answer.line}: " if answer.line else ""
-            self.faults[entry.at] = answer.text, f"{line}{fault}" if line else _sentence(str(fault))
+            cause = f"Line {answer.line}: {fault}" if answer.line else _sentence(str(fault))
+            self.faults[entry.at] = answer.text, cause
             return
-        slot.flat = [
-            old if new is None else new for old, new in zip(slot.flat, numbers, strict=True)
-        ]
+        for place, text, number in read:
+            texts[place], numbers[place] = text, number
 
-    def _read(self, text: str, shape: Index) -> list[object]:
+    def _read(self, text: str, shape: Index) -> list[str]:
         def fit(entries: Array) -> Array:
             if len(shape) == 2 and 1 not in shape and shape != entries.shape == shape[::-1]:
                 self.transposed = True
                 return entries.T
             return as_shape(shape)(entries)
 
-        entries = read_entries(text, fit)
-        return [None if entry.lower() in BLANKS else fraction_of(entry) for entry in entries.flat]
+        return ["" if entry.lower() in BLANKS else entry for entry in read_entries(text, fit).flat]
 
     def fault_at(self, at: Index) -> tuple[str, str] | None:
         """The fault of any line that answers this row or entry, or a part of it."""
@@ -59,11 +59,11 @@ class Written:
     def forget_faults(self) -> None:
         """An entry that a faulty line also answers counts as blank in later working."""
         for at in self.faults:
-            self.numbers[(*at, ...)] = None
+            self.numbers[(*at, ...)] = self.texts[(*at, ...)] = None
 
 
 def blank(shape: Index) -> Written:
-    return Written(np.full(shape, None))
+    return Written(np.full(shape, None), np.full(shape, None))
 
 
 def _sentence(text: str) -> str:

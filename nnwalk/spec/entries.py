@@ -12,6 +12,9 @@ from nnwalk.spec.numbers import Unreadable, describe
 from nnwalk.spec.tree import squeezed
 
 _ENTRY = re.compile(r"([^\[\]]*)(?:\[([0-9 ,]{1,30}(?:\]\[[0-9 ]{1,9})?)\] *)?")
+_OTHER_NAMES = {"loss": "L", "loss_new": "L_new", "x": "a0"}
+# The page writes a softmax output as q.
+_OTHER_NAMES |= {"q": "y_hat", "dq": "dy_hat", "q_new": "y_hat_new"}
 _AS_PRINTED = str.maketrans(
     {"∂": "d", "ŷ": "yhat", "′": "new", "'": "new"} | dict.fromkeys("⁽⁾()^{}")
 )
@@ -32,7 +35,7 @@ class Names:
 
     def __init__(self, names: Collection[str], depth: int = 0) -> None:
         self.names = names
-        other = aliases(depth) | {"loss": "L", "loss_new": "L_new", "x": "a0"}
+        other = aliases(depth) | _OTHER_NAMES
         self._spellings = {squeezed(typed): name for typed, name in other.items() if name in names}
         self._spellings |= {squeezed(name): name for name in names}
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
@@ -34,6 +35,10 @@ _TRANSPOSED = re.compile(r"(?<=\]) *(?:\^? ?T|ᵀ|\.T)$")
 _DECIMAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE]([-+]?[0-9]+))?"
 _NUMBER = re.compile(rf"[-+]?{_DECIMAL}(?:/[-+]?{_DECIMAL})?")
 _TIGHT_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_WORD = re.compile(r"(?<![^\s\[,;])[^\W\d][^\s\[\],;]*")
+_TIDY_NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
+_TIDY_ROW = rf"\[{_TIDY_NUMBER}(?:, {_TIDY_NUMBER})*\]"
+_TIDY = re.compile(rf"{_TIDY_NUMBER}|{_TIDY_ROW}|\[{_TIDY_ROW}(?:, {_TIDY_ROW})*\]")
 _PARTS = re.compile(r"([\[\]])")
 _ROW_BREAK = re.compile(r";|(?<=[^\s,])[ \r]*\n\s*(?=[^\s,])")
 
@@ -66,9 +71,11 @@ def _checked(text: str) -> str:
 def fraction_of(entry: str) -> Fraction:
     """One entry of `read_entries`, exactly."""
     top, _, bottom = _checked(entry).partition("/")
-    if bottom and not Fraction(bottom):
+    if not bottom:
+        return Fraction(*Decimal(top).as_integer_ratio())
+    if not Fraction(bottom):
         raise Unreadable(f"'{entry}' divides by zero.")
-    return Fraction(top) / Fraction(bottom) if bottom else Fraction(top)
+    return Fraction(top) / Fraction(bottom)
 
 
 def _float_of(entry: str) -> float:
@@ -128,6 +135,8 @@ def _rectangle(text: str) -> Array:
 
 def _spellings(text: str) -> list[str]:
     """The text with commas as separators, then as decimal commas where they could be."""
+    if grouped := re.search(r"\d 0\d\d\b", text):
+        raise Unreadable(f"the space in '{grouped[0]}' may group thousands. Leave it out.")
     if "," not in text or "." in text or not _TIGHT_COMMA.search(text):
         return [text]
     if re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+", text):
@@ -148,10 +157,24 @@ def _spellings(text: str) -> list[str]:
     return [decimal] if re.search(r"\d +[-+]?\d", text) else [text, decimal]
 
 
+def _tidy_entries(text: str) -> Array | None:
+    """A number, list or matrix as nnwalk itself writes one, which has only one reading."""
+    if not _TIDY.fullmatch(text):
+        return None
+    if text[0] != "[":
+        return np.array(text, dtype=object)
+    rows = [row.split(", ") for row in text.strip("[]").split("], [")]
+    if any(len(row) != len(rows[0]) for row in rows):
+        return None
+    return np.array(rows if text[1] == "[" else rows[0], dtype=object)
+
+
 def read_entries(text: str, fit: Callable[[Array], Array]) -> Array:
     """An array of each entry's text. `fit` gives it the wanted shape, or raises Unreadable."""
     if text.count(",") > MOST_NUMBERS:
         raise Unreadable(f"there are more than {MOST_NUMBERS:,} numbers.")
+    if (entries := _tidy_entries(text)) is not None:
+        return fit(entries)
     text, transposed = _TRANSPOSED.subn("", _plain(text))
     first_fault = None
     for spelling in _spellings(text):
@@ -160,6 +183,10 @@ def read_entries(text: str, fit: Callable[[Array], Array]) -> Array:
             return fit(entries.T if transposed else entries)
         except Unreadable as fault:
             first_fault = first_fault or fault
+    # In `40 lakhs` the fault is the word, not the count.
+    for word in _WORD.findall(text):
+        if word.lower() not in BLANKS:
+            _checked(word)
     raise first_fault or AssertionError
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import sys
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -40,14 +41,14 @@ class Sheet(NamedTuple):
     origin: str = "sheet"
 
 
-def _from_tree(root: tree.Node) -> Sheet:
-    def text(node: tree.Node) -> str:
+def _from_mapping(answers: Mapping[Any, Any], origin: str) -> Sheet:
+    def text(value: Any) -> str:
         try:
-            return node.text()
+            return tree.from_python(value, origin, "sheet").text()
         except InputError:
-            return "a mapping"
+            return "something else"
 
-    return Sheet([Answer(name, text(node)) for name, node in root.pairs()], [], root.origin)
+    return Sheet([Answer(str(name), text(value)) for name, value in answers.items()], [], origin)
 
 
 def _is_open(text: str) -> bool:
@@ -88,7 +89,7 @@ def _from_lines(lines: list[str], origin: str) -> Sheet:
 
 def read_sheet(data: bytes, origin: str) -> Sheet:
     text = tree.tidied(files.decode(data, origin, "sheet")).replace("\t", "  ")
-    if "\0" in text or text.startswith(("%PDF", "{\\rtf", "PK\3\4")):
+    if text.count("\0") > len(text) / 10 or text.startswith(("%PDF", "{\\rtf", "PK\3\4")):
         raise InputError(f"{origin}: this is not a plain text file. Save it as text.", "sheet")
     lines = text.split("\n")
     if len(lines) + text.count(":") > MOST_LINES:
@@ -96,7 +97,7 @@ def read_sheet(data: bytes, origin: str) -> Sheet:
     if text.lstrip().startswith("{"):
         try:
             pairs = json.loads(text, parse_float=str, parse_int=str, object_pairs_hook=_Pairs)
-            return _from_tree(tree.from_python(pairs, origin, "sheet"))
+            return _from_mapping(pairs, origin)
         except (ValueError, RecursionError):
             pass  # Broken JSON still has lines that can be read.
     return _from_lines(lines, origin)
@@ -116,8 +117,16 @@ def load_sheet(source: Sheet | str | os.PathLike[str] | Mapping[str, Any]) -> Sh
     if isinstance(source, Sheet):
         return source
     if isinstance(source, Mapping):
-        return _from_tree(tree.from_python(source, "sheet", "sheet"))
+        return _from_mapping(source, "sheet")
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a sheet is a path or a dict, not {type(source).__name__}.")
     name = os.fspath(source)
     return read_sheet(files.read_bytes(name, LARGEST_SHEET, "sheet"), name)
+
+
+def from_argument(argument: str) -> Sheet:
+    """A command's SHEET: a path, or `-`."""
+    if argument != "-":
+        return load_sheet(argument)
+    data = files.read_stream(sys.stdin.buffer, "standard input", LARGEST_SHEET, "sheet")
+    return read_sheet(data, "standard input")

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -109,6 +110,7 @@ class Node(NamedTuple):
         return int(self.number(lambda n: n.denominator == 1 and lowest <= n <= highest, rule))
 
 
+@lru_cache(maxsize=512)
 def squeezed(word: str) -> str:
     """`Learning rate`, `learning-rate` and `learning_rate` are one key."""
     return word.strip().lower().replace("_", "").replace("-", "").replace(" ", "")
@@ -116,7 +118,7 @@ def squeezed(word: str) -> str:
 
 def option(name: str, text: str) -> Node:
     """The value of a command-line option, which is read as a spec's would be."""
-    return Node(text, name, source="usage")
+    return Node(str(text), name, source="usage")
 
 
 def from_python(value: Any, origin: str, source: Source, key: str = "", depth: int = 0) -> Node:
@@ -187,12 +189,13 @@ def _compose(events: Iterator[yaml.Event], origin: str, source: Source) -> Node:
     open_nodes: list[tuple[Node, list[Node]]] = [(Node([], origin, source=source), [])]
     for count, event in enumerate(events):
         assert event.start_mark
-        here = Node("", origin, event.start_mark.line + 1, open_nodes[-1][0].key, source)
         parent, siblings = open_nodes[-1]
-        if parent.is_mapping and len(siblings) % 2:
-            here = here._replace(key=siblings[-1].text(), line=siblings[-1].line)
+        line, key = event.start_mark.line + 1, parent.key
+        if len(siblings) % 2 and parent.is_mapping:
+            line, key = siblings[-1].line, siblings[-1].text()
+        here = Node(getattr(event, "value", ""), origin, line, key, source)
         if isinstance(event, yaml.ScalarEvent):
-            siblings.append(here._replace(value=event.value))
+            siblings.append(here)
         elif isinstance(event, yaml.CollectionStartEvent):
             is_mapping = isinstance(event, yaml.MappingStartEvent)
             open_nodes.append((here._replace(value=() if is_mapping else []), []))
