@@ -175,6 +175,17 @@ def test_a_slip_that_is_lost_in_rounding_explains_nothing(L_new, verdict):
     assert (item["verdict"], item["slips"]) == (verdict, [])
 
 
+def test_a_vanishing_value_may_be_written_out_or_as_0():
+    # σ(−40) is 4.248e-18.
+    spec = {"layers": [{"W": -40, "activation": "sigmoid"}], "input": 1}
+    assert all(nnwalk.check(spec, {"z1": -40, "y_hat": a}).ok for a in ("4.2e-18", "0.000"))
+
+
+def test_a_json_key_that_is_repeated_is_read_every_time(tmp_path):
+    (tmp_path / "mine.json").write_text("{" + '"L": 50, ' * 9000 + '"z3": 40, "z3": 41}')
+    assert verdicts(check(tmp_path / "mine.json")) == {"z3": "unreadable"}
+
+
 def test_only_given_keeps_to_an_explicit_ask():
     result = check({"L": 50}, ask=["z1"])
     assert (result.ok, result.score) == (False, 0)

@@ -204,6 +204,8 @@ ONE_LAYER = "  - {W: 1, activation: none}\n"
         (f"layers:\n{ONE_LAYER}input: " + "[" * 50_000 + "]" * 50_000, "nested too deeply"),
         (f"layers:\n{ONE_LAYER}input: " + "9" * 100_000, "50 characters"),
         (f"layers:\n{ONE_LAYER}input: 1e999999999", "exponent"),
+        (f"layers:\n{ONE_LAYER}inputs: [" + "1, " * 2_000_001 + "1]", "2,000,000 numbers"),
+        (f"layers:\n{ONE_LAYER}features: " + '"\\' * 300_000, "cannot read"),
         ("#" * (32 * 2**20 + 1), "32 MB"),
     ],
     ids=lambda value: value[:20],
@@ -212,6 +214,14 @@ def test_limits(tmp_path, text, limit):
     (tmp_path / "big.yaml").write_text(text)
     with pytest.raises(nnwalk.InputError, match=limit):
         nnwalk.load(tmp_path / "big.yaml")
+
+
+def test_a_quote_in_a_label_does_not_upset_the_numbers_after_it(tmp_path):
+    text = '{"title": "a \\"b\\": [1]", "input": [3, 4], '
+    text += '"layers": [{"W": [1, 2], "activation": "none"}]}'
+    (tmp_path / "mine.json").write_text(text)
+    spec = nnwalk.load(tmp_path / "mine.json")
+    assert (spec.title, nnwalk.forward(spec).values["y_hat"]) == ('a "b": [1]', [11])
 
 
 def mutated(text, draw):

@@ -106,6 +106,10 @@ def run(arguments: Sequence[str]) -> int:
         return _report(
             f"{message} See `nnwalk {name + ' ' if name else ''}--help`.", "usage", arguments
         )
+    except MemoryError:
+        return _report(
+            "there is not enough memory. Use a smaller network or fewer samples.", "spec", arguments
+        )
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
     except Exception as error:

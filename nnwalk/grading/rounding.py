@@ -14,7 +14,15 @@ from nnwalk.compute.names import split
 from nnwalk.compute.primitives import Array, as_floats
 from nnwalk.compute.steps import Step
 from nnwalk.compute.walk import Walk
-from nnwalk.grading.intervals import AdamInterval, Interval, hull, intervals_of, objects, outward
+from nnwalk.grading.intervals import (
+    SNAP,
+    AdamInterval,
+    Interval,
+    hull,
+    intervals_of,
+    objects,
+    outward,
+)
 
 # Rounded to this many significant figures, a number is correct whatever its places.
 ENOUGH_FIGURES = 4
@@ -120,7 +128,7 @@ def as_array(entries: list[Interval], like: Array) -> Array:
 
 
 def lies_in(written: float, x: Interval, reach: float = 0.0) -> bool:
-    reach += 1e-12 * abs(written)
+    reach += 1e-12 * abs(written) + (SNAP / x.scale if x.scale else 0)
     return x.low - reach <= written <= x.high + reach and x.is_bounded
 
 

@@ -16,7 +16,7 @@ from nnwalk.errors import clipped
 
 LONGEST_NUMBER = 50
 LARGEST_EXPONENT = 100
-MOST_NUMBERS = 10**7
+MOST_NUMBERS = 2 * 10**6
 # An array with more entries is never worked in pencil, so it is read straight into floats.
 MOST_FRACTIONS = 8_000
 BLANKS = ("", "null", "none", "~", "?", "_")
@@ -159,7 +159,7 @@ def _spellings(text: str) -> list[str]:
 
 def _tidy_entries(text: str) -> Array | None:
     """A number, list or matrix as nnwalk itself writes one, which has only one reading."""
-    if not _TIDY.fullmatch(text):
+    if len(text) > MOST_FRACTIONS or not _TIDY.fullmatch(text):
         return None
     if text[0] != "[":
         return np.array(text, dtype=object)

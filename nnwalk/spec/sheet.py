@@ -6,7 +6,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from nnwalk import files
@@ -41,14 +41,14 @@ class Sheet(NamedTuple):
     origin: str = "sheet"
 
 
-def _from_mapping(answers: Mapping[Any, Any], origin: str) -> Sheet:
+def _from_pairs(answers: Iterable[tuple[Any, Any]], origin: str) -> Sheet:
     def text(value: Any) -> str:
         try:
             return tree.from_python(value, origin, "sheet").text()
         except InputError:
             return "something else"
 
-    return Sheet([Answer(str(name), text(value)) for name, value in answers.items()], [], origin)
+    return Sheet([Answer(str(name), text(value)) for name, value in answers], [], origin)
 
 
 def _is_open(text: str) -> bool:
@@ -96,28 +96,18 @@ def read_sheet(data: bytes, origin: str) -> Sheet:
         raise InputError(f"{origin}: the sheet is over the limit of {MOST_LINES:,} lines.", "sheet")
     if text.lstrip().startswith("{"):
         try:
-            pairs = json.loads(text, parse_float=str, parse_int=str, object_pairs_hook=_Pairs)
-            return _from_mapping(pairs, origin)
+            pairs = json.loads(text, parse_float=str, parse_int=str, object_pairs_hook=list)
+            return _from_pairs(pairs, origin)
         except (ValueError, RecursionError):
             pass  # Broken JSON still has lines that can be read.
     return _from_lines(lines, origin)
-
-
-class _Pairs(dict[str, Any]):
-    """A JSON object that keeps a repeated key, so that two answers to one name are both seen."""
-
-    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
-        for name, value in pairs:
-            while name in self:
-                name += " "
-            self[name] = value
 
 
 def load_sheet(source: Sheet | str | os.PathLike[str] | Mapping[str, Any]) -> Sheet:
     if isinstance(source, Sheet):
         return source
     if isinstance(source, Mapping):
-        return _from_mapping(source, "sheet")
+        return _from_pairs(source.items(), "sheet")
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a sheet is a path or a dict, not {type(source).__name__}.")
     name = os.fspath(source)

@@ -152,8 +152,10 @@ _SPACES = str.maketrans(
 )
 _FENCE = re.compile(r"^```.*", re.MULTILINE)
 _TIGHT_COLON = re.compile(r"^([ \t]*(?:- +)?\w+:)(?=[^\s:/\\])", re.MULTILINE)
+# A title, a quoted string or a comment, to pass over; or else the start of a bracketed value.
 _OPENING = re.compile(
-    r"""^title:.*|"(?:[^"\\\n]|\\.)*"|(?<=: )'[^'\n]*'|\#.*|(?::|^[ ]*-)\s*(?P<at>)(?=[\[(])""",
+    r"""^title:.*|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|(?<=: )'[^'\n]*'|\#.*"""
+    r"|(?::|^[ ]*-)\s*(?P<at>)(?=[\[(])",
     re.MULTILINE | re.IGNORECASE,
 )
 _INSIDE = re.compile(r"""[\[\]()]|\#.*|[:{}"'\\&]""")
