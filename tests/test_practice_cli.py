@@ -14,6 +14,17 @@ def test_the_list(cli):
     assert all(problem["title"] in cli("practice").out for problem in listed[::9])
 
 
+def test_the_lists_examples_fit_50_columns():
+    page = practice().render(width=50)
+    assert max(map(len, page.splitlines())) <= 50
+    assert all("#" in line for line in page.splitlines() if "nnwalk" in line)
+
+
+def test_a_piped_sheet_for_other_numbers_is_refused_too(cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"# Problem 8, seed 3\nL: 2\n")))
+    assert cli("practice", 8, "--answers", "-").status == 2
+
+
 def test_a_hint_comes_only_when_asked(cli):
     assert "Hint" not in cli("practice", 6).out
     assert cli("practice", 6, "--hint").out.count("Hint:") == 2

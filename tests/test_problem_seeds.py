@@ -190,20 +190,27 @@ def train(spec, rate, divisors=(1, 1)):
         for n in (2, 1, 0):
             dz = blame * (outputs[n + 1] > 0)
             blame = Ws[n].T @ dz
-            Ws[n], bs[n] = Ws[n] - rate * dz @ outputs[n].T, bs[n] - rate * dz
+            Ws[n] = Ws[n] - rate * dz @ outputs[n].T
+            bs[n] = bs[n] - rate * dz * (f"b{n + 1}" not in spec.frozen)
     return losses, outputs
 
 
 def three_fates(problem):
     rates = [float(run.rate) for run in problem.runs]
-    (steady, _), (wild, _), (dead, outputs) = runs = [train(problem.spec, rate) for rate in rates]
+    (steady, _), (wild, _), (last, outputs) = runs = [train(problem.spec, rate) for rate in rates]
     for run, (losses, _) in zip(problem.runs, runs, strict=True):
         assert run.losses.tolist() == pytest.approx(losses, rel=1e-6)
+    assert (np.diff(steady) < 0).all() and wild[1] > wild[0] > wild[-1]
+    # The guess is the root of the loss that lies below the target.
+    y, found = float(problem.spec.targets.item()), {"trusted_rate": rates[0]}
+    if outputs[1].any():
+        assert (np.diff(last) < 0).all() and 1e-4 < last[0] - last[-1] < last[0] / 1000
+        assert outputs[-1] < y
+        return found | {"y_hat": y - (2 * last[0]) ** 0.5, "cause": "stalled", "fix": "larger_rate"}
     cured, _ = train(problem.spec, 5 * rates[1], (100, 10))
-    assert (np.diff(steady) < 0).all() and (np.diff(cured) < 0).all()
-    assert wild[1] > wild[0] > wild[-1]
-    assert dead[2:] == [float(problem.spec.targets.item() ** 2 / 2)] * 9 and not outputs[1].any()
-    return {"trusted_rate": rates[0], "y_hat": outputs[-1], "cause": "dead", "fix": "scale_inputs"}
+    assert (np.diff(cured) < 0).all() and last[2:] == [last[2]] * 9
+    assert outputs[-1] == (problem.spec.parameters["b3"] if problem.spec.frozen else 0) < y
+    return found | {"y_hat": y - (2 * last[2]) ** 0.5, "cause": "dead", "fix": "scale_inputs"}
 
 
 def logistic(problem):
@@ -298,6 +305,15 @@ def test_variants_keep_their_point_and_agree_with_pencil(number):
             questions.add(result.question)
     assert nnwalk.practice(number).question not in questions
     assert len(questions) >= (20 if number <= 14 else 5)
+
+
+def test_problem_14s_answers_vary():
+    keys = [nnwalk.practice(14, seed=seed, show_solution=True).answers for seed in range(20)]
+    assert {(key["y_hat"] > 0, key["cause"], key["fix"]) for key in keys} == {
+        (False, "dead", "scale_inputs"),
+        (True, "dead", "scale_inputs"),
+        (True, "stalled", "larger_rate"),
+    }
 
 
 def test_one_seed_gives_problems_2_8_9_and_10_one_network():

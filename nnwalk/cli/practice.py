@@ -40,8 +40,9 @@ def practice(
     \b
     Examples:
       nnwalk practice 8 --show-solution
-      nnwalk practice 8 --seed 1 --sheet -o mine.yaml
-      nnwalk practice 8 --seed 1 --answers mine.yaml
+      nnwalk practice 8 --seed 1
+      nnwalk practice 8 --sheet -o mine.yaml
+      nnwalk practice 8 --answers mine.yaml
     """
     from nnwalk.api.practice import Practice
 

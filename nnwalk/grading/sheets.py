@@ -53,6 +53,9 @@ def sheet_text(task: Task, filled: bool) -> str:
         lines.append(
             f"# Work to at least {decimals} decimal places. Fractions such as 1/3 are fine."
         )
+    facts = {part.name: part for part in task.parts if isinstance(part, Fact)}
+    if figures := max((fact.figures for fact in facts.values()), default=0):
+        lines.append(f"# Give at least {figures} significant figures, or a fraction such as 1/3.")
     specs = [question.done.spec for question in task.questions]
     if any(name.startswith("d") for question in task.questions for name, _ in question.asked):
         lines.append(
@@ -65,11 +68,10 @@ def sheet_text(task: Task, filled: bool) -> str:
     if any(spec.layout == "xW" for spec in specs):
         lines.append("# Each W and dW has one row for each input, as in z = xW + b.")
 
-    facts = {part.name: part for part in task.parts if isinstance(part, Fact)}
     width = max(map(len, key)) + 12
     for name, value in key.items():
         if filled:
-            lines.append(f"{name}: {_filled(np.asarray(value).tolist(), decimals)}")
+            lines.append(f"{name}: {_filled(np.asarray(value).tolist(), max(decimals, figures))}")
         else:
             lines.append(f"{name + ':':<{width}}# {_wanted(value, facts.get(name))}")
     return "".join(f"{line}\n" for line in lines)

@@ -35,10 +35,10 @@ def list_page() -> Page:
         Title("Practice problems"),
         Table([["N"], ["problem"], ["level"]], rows, "rll"),
         Code(
-            "nnwalk practice 8                  # the question\n"
-            "nnwalk practice 8 --interactive    # part by part\n"
-            "nnwalk practice 8 --show-solution  # the working\n"
-            "nnwalk practice 8 --seed 1         # new numbers"
+            "nnwalk practice 8                 # question\n"
+            "nnwalk practice 8 --interactive   # in parts\n"
+            "nnwalk practice 8 --show-solution # working\n"
+            "nnwalk practice 8 --seed 1        # new one"
         ),
     ]
 
@@ -96,7 +96,7 @@ def answer_line(problem: Problem, ask: Quantity | Answer, style: Style, letter: 
         return Paragraph([letter, *label, f": {value}"])
     if ask.name.endswith("_shape"):
         return Paragraph([letter, *label, f" is {'×'.join(map(str, value))}"])
-    stated = figures.array(value, style).stated
+    stated = figures.array(value, ask.styled(style) if isinstance(ask, Answer) else style).stated
     if isinstance(label[0], str):
         return Paragraph([letter, *label, " ", stated])
     return Equation([*[Word(letter.strip())] * bool(letter), *label[0], *stated])

@@ -6,11 +6,12 @@ quantity of a walk, or is computed from the problem's numbers.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from itertools import groupby
+from math import floor, log10
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -30,7 +31,8 @@ from nnwalk.spec.write import exact_text
 
 if TYPE_CHECKING:
     from nnwalk.grading.marks import Marks
-    from nnwalk.grading.task import Task
+    from nnwalk.grading.task import Fact, Task
+    from nnwalk.grading.workings import Follows, Mistake
     from nnwalk.spec.sheet import Sheet
 
 
@@ -60,15 +62,38 @@ class Quantity(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """Any other answer: a number, a list of numbers, or one word out of `choices`."""
+    """Any other answer: a number, a list of numbers, or one word out of `choices`.
+
+    The fields are those of grading's Fact.
+    """
 
     name: str
     label: str
     value: Any
     choices: tuple[str, ...] = ()
     unordered: bool = False
-    # A number that is picked from the page, so that a wrong one is no slip of arithmetic.
+    figures: int = 0
     picked: bool = False
+    also: Mapping[str, str] = {}
+    follows: Follows | None = None
+    mistakes: Sequence[Mistake] = ()
+    # It counts off neurons, so that `the third` and `none` are answers.
+    neurons: bool = False
+
+    def styled(self, style: Style) -> Style:
+        """With places enough to show the figures that are asked. A tiny number gets them anyway."""
+        if not self.figures or self.value < Fraction(1, 1000):
+            return style
+        places = self.figures - 1 - floor(log10(self.value))
+        return style._replace(decimals=max(style.decimals, places))
+
+    def fact(self) -> Fact:
+        from nnwalk.grading.phrases import NOBODY
+        from nnwalk.grading.task import Fact
+
+        shared = {name: getattr(self, name) for name in self._fields if name in Fact._fields}
+        choices = NOBODY if self.neurons else self.choices
+        return Fact(**shared)._replace(value=self.true, choices=choices, decimals=DECIMALS)
 
     @property
     def true(self) -> Array | str:
@@ -130,13 +155,13 @@ class Problem:
         return {ask.name: ask.true for ask in self.asks()}
 
     def task(self, feedback: str = "full", title: str = "") -> Task:
-        from nnwalk.grading.task import Fact, Task, Walked
+        from nnwalk.grading.task import Task, Walked
 
         marked: list[Walked | Fact] = []
         for walked, group in groupby(self.asks(), _walk_of):
             for ask in (asks := list(group)):
                 if isinstance(ask, Answer):
-                    marked.append(Fact(ask.name, ask.true, ask.choices, 1, ask.unordered, DECIMALS))
+                    marked.append(ask.fact())
             if walked:
                 spec, suffix = walked
                 points = {ask.name.removesuffix(suffix): Fraction(1) for ask in asks}
@@ -144,11 +169,7 @@ class Problem:
         return Task(marked, feedback, title)
 
     def mark(self, sheet: Sheet, feedback: str, title: str = "", only_given: bool = False) -> Marks:
-        marks = self.task(feedback, title).mark(sheet, only_given)
-        for ask in self.asks():
-            if isinstance(ask, Answer) and ask.picked and ask.name in marks.items:
-                marks.items[ask.name].slips = ()
-        return marks
+        return self.task(feedback, title).mark(sheet, only_given)
 
 
 def _walk_of(ask: Quantity | Answer) -> tuple[Spec, str] | None:

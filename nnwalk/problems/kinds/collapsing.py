@@ -7,10 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from nnwalk.compute.collapse import collapse
+from nnwalk.compute.walk import walk
 from nnwalk.explain.board import Section
 from nnwalk.explain.collapse import collapse_blocks
 from nnwalk.explain.figures import Style
-from nnwalk.problems.problem import Answer, Part, Problem, quantities, variants, vec
+from nnwalk.grading.workings import Follows, Mistake
+from nnwalk.problems.problem import Answer, Part, Problem, variants, vec
 from nnwalk.problems.worksheet import stated
 from nnwalk.render.blocks import Page
 from nnwalk.spec.load import from_dict
@@ -19,6 +21,7 @@ _LAYERS = [
     {"W": [[2, 0], [1, 1]], "b": [1, -1], "activation": "none"},
     {"W": [[1, 1], [0, 3]], "b": [0, 2], "activation": "none"},
 ]
+_REVERSED = "The layers are taken in the wrong order. The one that acts first stands on the right."
 
 
 class Collapse(Problem):
@@ -38,17 +41,45 @@ class Collapse(Problem):
 
     def parts(self) -> list[Part]:
         M, c = self.collapsed.spec.parameters.values()
+        W1, b1, W2, b2 = self.spec.parameters.values()
+        x = np.asarray(self.spec.inputs)
+        matrix = [
+            Mistake(W1 @ W2, _REVERSED, once=True),
+            Mistake(W2 * W1, "This multiplies entry by entry. Take each row with each column."),
+            Mistake(W2 + W1, "This adds the matrices. One layer after another is a product."),
+            Mistake(M.T, "Rows and columns are swapped."),
+        ]
+        shift = [
+            Mistake(b1 + b2, "This adds the biases, but the first one goes through layer 2 too."),
+            Mistake(W2 @ b1, "The second layer's own bias is missing.", "dropped_bias"),
+            Mistake(b2, "The first layer's bias is missing.", "dropped_bias"),
+            Mistake(W1 @ b2 + b1, _REVERSED, once=True),
+        ]
+        output = Answer(
+            "y_hat",
+            "$y_hat$",
+            np.ravel(walk(self.spec).values["y_hat"]),
+            follows=Follows(("M", "c"), lambda M, c: M @ x.ravel() + c),
+            mistakes=[
+                Mistake(M @ x, "The shift c is still to be added.", "dropped_bias"),
+                Mistake(M.T @ x + c, "Each output reads a row of M.", "transposed_weights"),
+                Mistake(W1 @ (W2 @ x + b2) + b1, _REVERSED, once=True),
+            ],
+        )
         return [
             Part(
                 "Neither layer bends. Find the one layer, $y_hat = M x + c$, that does their job.",
-                [Answer("M", "$M$", M), Answer("c", "$c$", np.ravel(c))],
+                [
+                    Answer("M", "$M$", M, mistakes=matrix),
+                    Answer("c", "$c$", np.ravel(c), mistakes=shift),
+                ],
                 "Put $W1 x + b1$ into the second layer and multiply out. The later layer's matrix "
                 "stands on the left, and it acts on $b1$ too.",
             ),
             Part(
                 f"Find $y_hat$ at $x = {vec(self.spec.inputs)}$, through the two layers and "
                 "through your one.",
-                quantities(self.spec, "y_hat"),
+                [output],
                 "The two must agree. If they do not, trust the two layers, and look again at $c$.",
             ),
         ]

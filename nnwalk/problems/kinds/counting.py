@@ -12,6 +12,7 @@ from nnwalk.compute.network import Layer, Spec
 from nnwalk.explain.board import Section
 from nnwalk.explain.figures import Style
 from nnwalk.explain.shapes import shapes_blocks
+from nnwalk.grading.workings import Follows, Mistake
 from nnwalk.problems.problem import Answer, Part, Problem, chance_for
 from nnwalk.problems.worksheet import diagram
 from nnwalk.render.blocks import Diagram, Page
@@ -30,6 +31,17 @@ def outline(widths: tuple[int, ...]) -> Spec:
 
 def arrows(spec: Spec) -> str:
     return " → ".join(map(str, spec.widths))
+
+
+def miscounts(spec: Spec) -> list[Mistake]:
+    total, neurons = spec.parameter_count, sum(spec.widths[1:])
+    return [
+        Mistake(total - neurons, "This counts the weights alone. Biases are parameters too."),
+        Mistake(total + spec.widths[0], "This gives the inputs biases. Only neurons have them."),
+        Mistake(total - spec.widths[-1], "The output layer has biases too."),
+        Mistake(total - neurons + spec.depth, "Each neuron has its own bias, not each layer."),
+        Mistake(neurons + spec.widths[0], "This counts the circles, not the weights and biases."),
+    ]
 
 
 def counted_out(spec: Spec) -> Page:
@@ -57,7 +69,15 @@ class AllShapes(Problem):
         ]
 
     def shape_of(self, name: str) -> Answer:
-        return Answer(f"{name}_shape", f"the shape of ${name}$", self.spec.parameters[name].shape)
+        rows, columns = shape = self.spec.parameters[name].shape
+        mistakes = [Mistake((columns, rows), f"Rows and columns are swapped. {_ROWS}")]
+        if name.startswith("b"):
+            inputs = self.spec.widths[int(name[1:]) - 1]
+            mistakes = [
+                Mistake((columns, rows), "This is a row. A bias vector stands as a column."),
+                Mistake((inputs, 1), "A layer has a bias for each neuron, not for each input."),
+            ]
+        return Answer(f"{name}_shape", f"the shape of ${name}$", shape, mistakes=mistakes)
 
     def shapes_part(self) -> Part:
         return Part(
@@ -67,7 +87,17 @@ class AllShapes(Problem):
         )
 
     def parts(self) -> list[Part]:
-        count = Answer("parameter_count", "the number of parameters", self.spec.parameter_count)
+        asked = self.shapes_part().asks
+        unasked = self.spec.parameter_count - sum(np.asarray(ask.true).prod() for ask in asked)
+        count = Answer(
+            "parameter_count",
+            "the number of parameters",
+            self.spec.parameter_count,
+            follows=Follows(
+                [ask.name for ask in asked], lambda *shapes: unasked + sum(map(np.prod, shapes))
+            ),
+            mistakes=miscounts(self.spec),
+        )
         text = "How many parameters does it have, weights and biases together?"
         return [self.shapes_part(), Part(text, [count], COUNT_HINT)]
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from nnwalk.compute.blame import bound
+from nnwalk.compute.blame import Bound, bound
 from nnwalk.explain.blame import bound_blocks
 from nnwalk.explain.board import Section
 from nnwalk.explain.figures import Style
+from nnwalk.grading.workings import Follows, Mistake
 from nnwalk.problems.problem import Answer, Part, Problem, chance_for, num
 from nnwalk.render.blocks import Diagram, Page
 
@@ -15,6 +16,24 @@ _EACH_LAYER = (
     "Each layer multiplies the blame by its weight and by its bend's slope. A sigmoid is "
     "steepest at $z = 0$, where its slope is $σ ( 0 ) ( 1 − σ ( 0 ) )$."
 )
+_FIGURES = 3
+
+
+def _share(name: str, chain: Bound) -> Answer:
+    slope, weight, depth = chain.slope, chain.weight, chain.depth
+    factor, counted = slope * weight, "Count the layers again: each gives one factor."
+    mistakes = [
+        Mistake(factor, "This is the share that one layer keeps. The blame crosses them all."),
+        Mistake(slope**depth, "This leaves out the weights. Each layer multiplies by its own."),
+        Mistake(weight**depth, "This leaves out the slope of each layer's bend."),
+        Mistake((weight / 2) ** depth, "½ is the sigmoid's value at 0, not its slope.", once=True),
+        Mistake(factor * depth, "The layers' factors multiply. They do not add."),
+        Mistake(factor ** (depth - 1), counted, once=True),
+        Mistake(factor ** (depth + 1), counted, once=True),
+    ]
+    if chain.activation.name == "relu":
+        mistakes = [Mistake(depth, "The layers' factors multiply. They do not add.")]
+    return Answer(name, "the share kept", chain.total, figures=_FIGURES, mistakes=mistakes)
 
 
 class Chain(Problem):
@@ -25,7 +44,7 @@ class Chain(Problem):
         return [
             self.say(
                 f"A chain has {self.depth} layers of one neuron each. Blame enters at the top and "
-                "crosses them all. Answer with a fraction, or with three significant figures."
+                f"crosses them all. Answer with a fraction, or to {_FIGURES} significant figures."
             ),
             Diagram([[[]]] * self.depth, [str(layer + 1) for layer in range(self.depth)]),
         ]
@@ -58,16 +77,18 @@ class ThreeChains(Chain):
             "b": "Only the factor for one layer changes. Raise it to the number of layers.",
             "c": "What is the slope of a ReLU that is awake?",
         }
-        return [
-            Part(texts[part], [Answer(f"kept_{part}", "the share kept", each.total)], hints[part])
-            for part, each in self.bounds.items()
-        ]
+        shares = {part: _share(f"kept_{part}", each) for part, each in self.bounds.items()}
+        ratio = (self.bounds["b"].weight / self.bounds["a"].weight) ** self.depth
+        shares["b"] = shares["b"]._replace(follows=Follows(["kept_a"], lambda a: a.item() * ratio))
+        return [Part(texts[part], [share], hints[part]) for part, share in shares.items()]
 
     def solution(self, style: Style) -> list[Section]:
-        return [
-            self.section(f"part ({part})", [f"kept_{part}"], bound_blocks(each, style, False))
-            for part, each in self.bounds.items()
-        ]
+        sections = []
+        for part, chain in self.bounds.items():
+            share = _share(f"kept_{part}", chain)
+            blocks = bound_blocks(chain, share.styled(style), False)
+            sections.append(self.section(f"part ({part})", [share.name], blocks))
+        return sections
 
 
 class OneChain(Chain):
@@ -83,7 +104,8 @@ class OneChain(Chain):
             f"The neurons are sigmoids, and every weight is ${num(self.bound.weight)}$. "
             "At most what share of the blame reaches the bottom?"
         )
-        return [Part(text, [Answer("kept", "the share kept", self.bound.total)], _EACH_LAYER)]
+        return [Part(text, [_share("kept", self.bound)], _EACH_LAYER)]
 
     def solution(self, style: Style) -> list[Section]:
-        return [self.section("layer by layer", ["kept"], bound_blocks(self.bound, style))]
+        blocks = bound_blocks(self.bound, _share("kept", self.bound).styled(style))
+        return [self.section("layer by layer", ["kept"], blocks)]

@@ -9,14 +9,16 @@ from functools import cache
 import numpy as np
 
 from nnwalk.compute.folds import most_pieces, pieces_of
+from nnwalk.compute.primitives import Array
 from nnwalk.compute.shaping import hinges, tent, through
 from nnwalk.compute.walk import walk
 from nnwalk.explain import forward
 from nnwalk.explain.board import Board, Section
 from nnwalk.explain.figures import Style
 from nnwalk.explain.folds import tent_blocks, through_blocks
-from nnwalk.problems.kinds.counting import COUNT_HINT, arrows, counted_out, outline
-from nnwalk.problems.problem import Answer, Part, Problem, chance_for, quantities, vec
+from nnwalk.grading.workings import Follows, Mistake
+from nnwalk.problems.kinds.counting import COUNT_HINT, arrows, counted_out, miscounts, outline
+from nnwalk.problems.problem import Answer, Part, Problem, chance_for, vec
 from nnwalk.render.blocks import Chart, Page, Series
 
 _TENT = "t ( x ) = 2 ReLU ( x ) − 4 ReLU ( x − ½ )"
@@ -52,22 +54,50 @@ class Peak(Problem):
             Chart([Series("", xs, [0, 0, float(height), 0, 0])], "x", "f(x)"),
         ]
 
+    def _weights_at(self, creases: Array) -> list[Fraction] | None:
+        """The weights of a peak of this height with its corners elsewhere."""
+        if not creases[0] < creases[1] < creases[2]:
+            return None
+        corners = [(k, level) for k, (_, level) in zip(creases, self.points, strict=True)]
+        return [weight for _, weight in hinges(corners)]
+
     def parts(self) -> list[Part]:
-        creases, weights = zip(*hinges(self.points), strict=True)
+        creases, weights = np.array(hinges(self.points)).T
+        x = np.asarray(self.spec.inputs).item()
+        signs = [Mistake(-creases, "The crease of ReLU(x − k) is at k itself, not at −k.")]
+        slopes = [
+            Mistake(np.cumsum(weights), "These are the slopes. A weight is a change of slope."),
+            Mistake(weights * (1, 1, 0), "The last piece is flat, so the fall has to be undone."),
+            Mistake([y for _, y in self.points], "These are heights, not changes of slope."),
+            Mistake(-weights, "Each change is the slope after the crease minus the one before."),
+        ]
+        output = Answer(
+            "y_hat",
+            "$y_hat$",
+            np.ravel(walk(self.spec).values["y_hat"]),
+            follows=Follows(("creases", "weights"), lambda k, c: c @ np.maximum(x - k, 0)),
+            mistakes=[Mistake(weights[0] * (x - creases[0]), "More than one ReLU is awake here.")],
+        )
         return [
             Part(
                 "Write $f$ as a sum of terms $c · ReLU ( x − k )$. Give the creases $k$ from left "
                 "to right, and their weights $c$.",
                 [
-                    Answer("creases", "the creases", creases),
-                    Answer("weights", "their weights", weights),
+                    Answer("creases", "the creases", creases, mistakes=signs),
+                    Answer(
+                        "weights",
+                        "their weights",
+                        weights,
+                        follows=Follows(["creases"], self._weights_at),
+                        mistakes=slopes,
+                    ),
                 ],
                 "Find the slope of each straight piece, the flat ends too. A ReLU adds its weight "
                 "to the slope from its crease on.",
             ),
             Part(
                 f"Check your sum by working out $y_hat = f {vec(self.spec.inputs)}$.",
-                quantities(self.spec, "y_hat"),
+                [output],
                 "Only the ReLUs whose crease lies to the left of this $x$ add anything.",
             ),
         ]
@@ -80,6 +110,20 @@ class Peak(Problem):
 @cache
 def _tent_pieces(folds: int) -> int:
     return pieces_of(tent(folds), Fraction(0), Fraction(1)).count
+
+
+def _folded(name: str, label: str, folds: int) -> Answer:
+    pieces = _tent_pieces(folds)
+    mistakes = [
+        Mistake(pieces - 1, "This counts the creases, not the pieces that they leave."),
+        *(
+            Mistake(count, "A fold does not add a piece or two. It folds every piece so far.")
+            for count in (2 * folds, 2 * folds + 1, folds + 1)
+        ),
+        Mistake(pieces // 2, "This is one fold short, or counts whole tents and not their sides."),
+        Mistake(pieces * 2, "This is one fold too many."),
+    ]
+    return Answer(name, label, pieces, mistakes=mistakes)
 
 
 class WideOrDeep(Problem):
@@ -103,24 +147,40 @@ class WideOrDeep(Problem):
         ]
 
     def parts(self) -> list[Part]:
+        width = self.wide.widths[1]
+        cuts = [
+            Mistake(width, "This counts the creases, not the pieces that they leave."),
+            Mistake(2**width, "Neurons side by side do not fold each other's pieces."),
+            Mistake(2 * width, "A neuron cuts one piece in two, and leaves the others whole."),
+        ]
         return [
             Part(
                 "Count each network's parameters.",
                 [
-                    Answer("parameter_count_a", "A's parameters", self.wide.parameter_count),
-                    Answer("parameter_count_b", "B's parameters", self.deep.parameter_count),
+                    Answer(
+                        "parameter_count_a",
+                        "A's parameters",
+                        self.wide.parameter_count,
+                        mistakes=miscounts(self.wide),
+                    ),
+                    Answer(
+                        "parameter_count_b",
+                        "B's parameters",
+                        self.deep.parameter_count,
+                        mistakes=miscounts(self.deep),
+                    ),
                 ],
                 COUNT_HINT,
             ),
             Part(
                 "At most how many straight pieces can A's graph have?",
-                [Answer("pieces_a", "A's pieces", most_pieces(self.wide))],
+                [Answer("pieces_a", "A's pieces", most_pieces(self.wide), mistakes=cuts)],
                 "Each hidden neuron makes one crease. How many pieces do so many cuts leave?",
             ),
             Part(
                 f"Each hidden layer of B folds by the tent ${_TENT}$. How many straight pieces "
                 "has B's graph, for $x$ from 0 to 1?",
-                [Answer("pieces_b", "B's pieces", _tent_pieces(self.folds))],
+                [_folded("pieces_b", "B's pieces", self.folds)],
                 _DOUBLING,
             ),
         ]
@@ -154,7 +214,7 @@ class Strip(Problem):
         ]
 
     def parts(self) -> list[Part]:
-        pieces = Answer("pieces", "the number of pieces", _tent_pieces(self.folds))
+        pieces = _folded("pieces", "the number of pieces", self.folds)
         return [Part("How many straight pieces come out?", [pieces], _DOUBLING)]
 
     def solution(self, style: Style) -> list[Section]:

@@ -8,11 +8,13 @@ from fractions import Fraction
 import numpy as np
 
 from nnwalk.compute.network import Spec
+from nnwalk.compute.primitives import Array
 from nnwalk.compute.walk import walk
 from nnwalk.explain import backward, forward
 from nnwalk.explain.board import Board, Section
 from nnwalk.explain.figures import Style
 from nnwalk.explain.notation import Notation
+from nnwalk.grading.workings import Follows, Mistake
 from nnwalk.problems.problem import (
     ROUNDING,
     Answer,
@@ -29,6 +31,14 @@ from nnwalk.render.blocks import Page
 from nnwalk.spec.load import from_bundle, from_dict
 
 _MINUS_TRUTH = "Write the true class as a one-hot $y$, and take prediction minus truth."
+_MOVES = {
+    "up": r"upwards?|increas\w+|ris\w+|grow\w*|larger|bigger|higher",
+    "down": r"downwards?|decreas\w+|fall\w*|drop\w*|shrink\w*|smaller|lower",
+}
+
+
+def _direction(gradient: Array) -> str | None:
+    return "up" if gradient.item() < 0 else "down" if gradient.item() else None
 
 
 def _true_class(spec: Spec) -> int:
@@ -153,8 +163,17 @@ class Logistic(Problem):
             self.say(ROUNDING),
         ]
 
-    def _move(self, part: str) -> str:
-        return "up" if walk(self.cases[part]).values["dW1"].item() < 0 else "down"
+    def _move(self, part: str) -> Answer:
+        gradient = walk(self.cases[part]).values["dW1"]
+        return Answer(
+            f"move_{part}",
+            "the weight moves",
+            _direction(gradient),
+            tuple(_MOVES),
+            also=_MOVES,
+            follows=Follows([f"dW1_{part}"], _direction),
+            mistakes=[Mistake(_direction(-gradient), "A step goes against the gradient's sign.")],
+        )
 
     def parts(self) -> list[Part]:
         hints = {
@@ -168,7 +187,7 @@ class Logistic(Problem):
                 "Does a step of gradient descent move the weight up or down?",
                 [
                     *quantities(spec, "L", "dW1", suffix=f"_{part}"),
-                    Answer(f"move_{part}", "the weight moves", self._move(part), ("up", "down")),
+                    self._move(part),
                 ],
                 hints[part],
             )

@@ -7,12 +7,14 @@ from fractions import Fraction
 
 import numpy as np
 
+from nnwalk.compute.primitives import Array
 from nnwalk.compute.walk import walk
 from nnwalk.explain import forward, update
 from nnwalk.explain.board import Board, Section
 from nnwalk.explain.figures import Style
 from nnwalk.explain.notation import Notation
 from nnwalk.explain.pages import starting_numbers
+from nnwalk.grading.workings import Follows
 from nnwalk.problems.problem import Answer, Part, Problem, chance_for, like, num, quantities
 from nnwalk.problems.worksheet import diagram, stated, stating_board
 from nnwalk.render.blocks import Page
@@ -94,6 +96,10 @@ class Hat(Problem):
         return forward.sections(Board(walk(self.spec), style))
 
 
+def _sleepers(z: Array) -> Array:
+    return np.flatnonzero(z <= 0) + 1
+
+
 class WhoSleeps(Problem):
     lesson = "A ReLU neuron is awake only while its $z$ is above 0."
 
@@ -111,6 +117,13 @@ class WhoSleeps(Problem):
 
     def parts(self) -> list[Part]:
         (asleep,) = Board(walk(self.spec), Style()).asleep(1)
+        sleeper = Answer(
+            "asleep",
+            "the sleeping neuron",
+            asleep + 1,
+            neurons=True,
+            follows=Follows(["z1"], _sleepers),
+        )
         return [
             Part(
                 "Find $z1$.",
@@ -119,7 +132,7 @@ class WhoSleeps(Problem):
             ),
             Part(
                 "Which neuron of this layer is asleep? Count from 1.",
-                [Answer("asleep", "the sleeping neuron", asleep + 1)],
+                [sleeper],
                 "A ReLU neuron is awake only if its $z$ is positive.",
             ),
         ]

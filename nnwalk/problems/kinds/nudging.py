@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from fractions import Fraction
+from itertools import permutations
 
 import numpy as np
 
@@ -15,11 +16,29 @@ from nnwalk.explain.arithmetic import chained, worked
 from nnwalk.explain.board import Board, Section
 from nnwalk.explain.figures import Style
 from nnwalk.explain.gradcheck import Row, gradcheck_blocks
+from nnwalk.grading.workings import Follows, Mistake
 from nnwalk.problems.kinds.small_network import SmallNetwork
 from nnwalk.problems.problem import Answer, Part, Problem, chance_for, num
 from nnwalk.render.blocks import Equation, Page, Working
 
 CENTRAL = "( L ( θ + h ) − L ( θ − h ) ) / { 2 h }"
+_NO_HALF = "This takes the loss as the whole squared error."
+_STATUSES = {
+    "ok": r"okay|fine|right|correct|pass\w*|agrees?|match(?:es)?",
+    "mismatch": r"mismatch\w+|mis-match|wrong|incorrect|fail\w*|disagrees?|bug\w*|fault\w*",
+}
+
+
+def _central_mistakes(central: Fraction, h: Fraction) -> list[Mistake]:
+    return [
+        Mistake(2 * central, "This divides by h, but the two nudges lie 2h apart."),
+        Mistake(-central, "The losses are subtracted the wrong way round."),
+        Mistake(2 * h * central, "This is the change in the loss. Divide it by the distance."),
+    ]
+
+
+def _without_half(value: Fraction) -> Mistake:
+    return Mistake(2 * value, _NO_HALF, "wrong_factor", once=True)
 
 
 class Differences(SmallNetwork):
@@ -44,14 +63,53 @@ class Differences(SmallNetwork):
         return [*super().setup(style), self.say(text)]
 
     def parts(self) -> list[Part]:
-        found = self.found
+        found, h = self.found, self.h
+        loss, y = self.walk.values["L"].item(), self.walk.values["y"].item()
+        swapped = "The nudge goes the other way here."
+        plus, minus = (
+            [
+                _without_half(own),
+                Mistake(other, swapped, once=True),
+                Mistake(loss, "This is the loss before the nudge."),
+            ]
+            for own, other in permutations((found.loss_plus, found.loss_minus))
+        )
+        central = Answer(
+            "central",
+            "the central difference",
+            found.central,
+            follows=Follows(("loss_plus", "loss_minus"), lambda up, down: (up - down) / (2 * h)),
+            mistakes=_central_mistakes(found.central, h),
+        )
+        one_sided = Answer(
+            "one_sided",
+            "the one-sided difference",
+            found.one_sided,
+            follows=Follows(["loss_plus"], lambda up: (up - loss) / h),
+            mistakes=[
+                _without_half(found.one_sided),
+                Mistake(found.one_sided / 2, "This divides by 2h, but the step is only h."),
+                Mistake((loss - found.loss_minus) / h, "This steps back to θ − h, not forward."),
+                Mistake(-found.one_sided, "The losses are subtracted the wrong way round."),
+            ],
+        )
+        error = self.walk.values["y_hat"].item() - y
+        backprop = [
+            _without_half(found.backprop),
+            Mistake(-found.backprop, "The blame starts as ŷ − y.", "flipped_sign"),
+            Mistake(error, "This is the blame alone. Multiply it by the value on this wire."),
+            Mistake(
+                error * self.spec.parameters["W2"][0, 0],
+                "This multiplies the blame by the weight, not by the value on its wire.",
+            ),
+        ]
         return [
             Part(
                 f"Find $L ( θ + h )$, $L ( θ − h )$ and the central difference ${CENTRAL}$.",
                 [
-                    Answer("loss_plus", "$L ( θ + h )$", found.loss_plus),
-                    Answer("loss_minus", "$L ( θ − h )$", found.loss_minus),
-                    Answer("central", "the central difference", found.central),
+                    Answer("loss_plus", "$L ( θ + h )$", found.loss_plus, mistakes=plus),
+                    Answer("loss_minus", "$L ( θ − h )$", found.loss_minus, mistakes=minus),
+                    central,
                 ],
                 "This weight comes after the hidden layer, so find $a1$ once. Only $y_hat$ and "
                 "$L$ need working again.",
@@ -60,8 +118,8 @@ class Differences(SmallNetwork):
                 "Find the one-sided difference $( L ( θ + h ) − L ( θ ) ) / h$, and backprop's "
                 "gradient to compare both with.",
                 [
-                    Answer("one_sided", "the one-sided difference", found.one_sided),
-                    Answer("backprop", "backprop's gradient", found.backprop),
+                    one_sided,
+                    Answer("backprop", "backprop's gradient", found.backprop, mistakes=backprop),
                 ],
                 "The step is now $h$, not $2 h$. For backprop, multiply $y_hat − y$ by the value "
                 "that flows along this weight.",
@@ -110,7 +168,6 @@ class Verdict(Problem):
         self.central = (Term("number", self.plus) - Term("number", self.minus)) / Term(
             "number", 2 * self.h
         )
-        self.agrees = figure_agrees(self.claim, self.central.value)
 
     def setup(self, style: Style) -> Page:
         return [
@@ -121,17 +178,29 @@ class Verdict(Problem):
             )
         ]
 
+    def _status(self, central: Fraction) -> str:
+        return "ok" if figure_agrees(self.claim, central) else "mismatch"
+
     def parts(self) -> list[Part]:
-        status = "ok" if self.agrees else "mismatch"
+        slope = (self.plus - self.minus) / (2 * self.h)
+        mistakes = _central_mistakes(slope, self.h)
+        status = Answer(
+            "status",
+            "the check says",
+            self._status(slope),
+            tuple(_STATUSES),
+            also=_STATUSES,
+            follows=Follows(["central"], lambda own: self._status(own.item()) if own else None),
+        )
         return [
             Part(
                 "Find the central difference.",
-                [Answer("central", "the central difference", self.central.value)],
+                [Answer("central", "the central difference", slope, mistakes=mistakes)],
                 "Divide the change in the loss by the whole distance between the two nudges.",
             ),
             Part(
                 "What does the check say of the program: ok, or mismatch?",
-                [Answer("status", "the check says", status, ("ok", "mismatch"))],
+                [status],
                 "A right gradient agrees with the central difference to several figures.",
             ),
         ]
@@ -139,7 +208,7 @@ class Verdict(Problem):
     def solution(self, style: Style) -> list[Section]:
         stages = worked([self.central], self.central.value, style)
         verdict = "The program agrees, so the check passes."
-        if not self.agrees:
+        if not figure_agrees(self.claim, self.central.value):
             verdict = f"The program says ${num(self.claim)}$, so its backward pass has a fault."
         blocks: Page = [Equation(chained(self.notation.math(CENTRAL), stages)), self.say(verdict)]
         return [self.section("the slope between the nudges", ["central", "status"], blocks)]

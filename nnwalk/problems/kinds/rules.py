@@ -15,6 +15,7 @@ from nnwalk.explain.board import Board, Section
 from nnwalk.explain.figures import Style
 from nnwalk.explain.notation import Notation, numbered
 from nnwalk.explain.pages import starting_numbers
+from nnwalk.grading.workings import Follows, Mistake
 from nnwalk.problems.grids import Grid, pick_from
 from nnwalk.problems.problem import Answer, Part, Problem, chance_for, like, num, quantities, vec
 from nnwalk.problems.worksheet import stated, stating_board
@@ -22,6 +23,7 @@ from nnwalk.render.blocks import Page
 from nnwalk.spec.load import from_dict
 
 _SWITCH = "A neuron passes its blame on only if its stored $z$ is positive."
+_SIGNS = "These are the neurons whose blame is negative."
 _BACK = "The blame goes back along the wires: multiply it by the transpose of the weights."
 
 
@@ -71,11 +73,25 @@ class RuleA(Switches):
 
     def parts(self) -> list[Part]:
         asleep = [n + 1 for n in Board(walk(self.spec), Style()).asleep(1)]
+        z, blame = (self.spec.given[name].ravel() for name in ("z1", "da1"))
+        blocked = Answer(
+            "blocked",
+            "the neurons that pass no blame",
+            asleep,
+            unordered=True,
+            neurons=True,
+            follows=Follows(["dz1"], lambda dz: np.flatnonzero(dz == 0) + 1 if dz.any() else None),
+            mistakes=[
+                Mistake(np.flatnonzero(blame < 0) + 1, _SIGNS, "switch_on_blame"),
+                Mistake(np.flatnonzero(z > 0) + 1, "These are the neurons that do pass it on."),
+                Mistake(np.flatnonzero(z <= 0), "Count the neurons from 1, not from 0."),
+            ],
+        )
         return [
             *super().parts(),
             Part(
                 "Which neurons pass no blame? Count from 1.",
-                [Answer("blocked", "the neurons that pass no blame", asleep, unordered=True)],
+                [blocked],
                 "They are the ones that slept on the way forward.",
             ),
         ]
@@ -187,10 +203,18 @@ class DeadNeuron(MidPass):
         return Board(walk(self.spec), Style()).asleep(1)
 
     def parts(self) -> list[Part]:
+        naps = [
+            Mistake(neuron + 1, "This neuron is awake on at least one sample, so it still learns.")
+            for neuron in np.flatnonzero((self.spec.given["z1"] > 0).any(axis=1))
+        ]
         return [
             Part(
                 "Which neuron is dead on this batch? Count from 1.",
-                [Answer("dead", "the dead neuron", self._dead()[0] + 1)],
+                [
+                    Answer(
+                        "dead", "the dead neuron", self._dead()[0] + 1, neurons=True, mistakes=naps
+                    )
+                ],
                 "A dead neuron sleeps on every sample. Follow one neuron's $z$ down the table.",
             ),
             Part(

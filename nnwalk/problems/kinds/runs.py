@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
+from nnwalk.compute.chance import Chance
 from nnwalk.compute.diagnosis import diagnose
 from nnwalk.compute.network import Spec
 from nnwalk.compute.runs import Run, record
 from nnwalk.compute.training import with_rate, with_scaled_inputs
+from nnwalk.compute.walk import walk
 from nnwalk.explain.board import Section
 from nnwalk.explain.figures import Style
 from nnwalk.explain.notation import Notation
 from nnwalk.explain.training import diagnosis_blocks, loss_table, scaling_blocks
-from nnwalk.problems.problem import Answer, Part, Problem, bundled, num, variants, vec
+from nnwalk.grading.workings import Mistake
+from nnwalk.problems.problem import Answer, Part, Problem, bundled, chance_for, num, vec
 from nnwalk.problems.worksheet import diagram
 from nnwalk.render.blocks import Page
 
@@ -25,15 +29,37 @@ DIVISORS = np.array([Fraction(100), Fraction(10)])
 # Scaled inputs must train steadily at this many times the rate that overshot without them.
 GAIN = 5
 _RATES = ("1e-5", "1e-4", "2e-3")
-_WILD_RATES = ("5e-5", "1e-4", "2e-4")
+# The third run dies with an output of 0, dies with the output's bias, or creeps.
+_ENDINGS = ("zero", "bias", "creep")
 # What each diagnosis says of why a run stands still.
 _CAUSES = {
     "dead": "every neuron of a layer is asleep",
     "converging": "it has reached the lowest loss",
     "diverged": "its numbers have overflowed",
-    "stalled": "its steps are too small to show",
+    "stalled": "its steps are far too short",
 }
-_FIXES = ("add_layers", "more_steps", "scale_inputs", "larger_rate")
+_ALSO = {
+    "dead": r"died|dying|asleep|sleep\w*",
+    "converging": r"converge[ds]?|convergence|lowest loss",
+    "diverged": r"diverg\w+|overflow\w*",
+    "stalled": r"stall\w*|too (?:short|small)",
+    "add_layers": r"(?:add\w*|more) (?:\w+ )?layers?|deeper",
+    "more_steps": r"more (?:\w+ )?(?:steps|epochs|updates)|train (?:\w+ )?longer",
+    "scale_inputs": r"(?:(?:re)?scal|normali[sz]|standardi[sz])\w+(?= (?:\w+ )?(?:input|feat)|$)",
+    "larger_rate": r"(?:larger|bigger|higher|raise|increase) (?:\w+ ){0,2}(?:rate|lr|η|eta)",
+}
+_NOT_THE_CAUSE = {
+    "dead": "A dead network's loss does not change at all. Look at the last digits.",
+    "converging": "The other runs reach a far lower loss, so this is not the lowest.",
+    "diverged": "The loss is still an ordinary number, so nothing has overflowed.",
+    "stalled": "Look at this run's first step: it was anything but short.",
+}
+_NO_CURE = {
+    "add_layers": "The first run shows that this network can already fit the target.",
+    "more_steps": "More of the same steps would leave the cause as it is.",
+    "scale_inputs": "That tames steps that are too long. Are this run's?",
+    "larger_rate": "This run already has the largest rate of the three.",
+}
 
 
 def _is_steady(run: Run) -> bool:
@@ -49,101 +75,174 @@ def _bounces_back(run: Run) -> bool:
 
 
 def _dies(run: Run) -> bool:
-    """From step 2 on, with an output of 0."""
-    frozen = run.losses[1] != run.losses[2] == run.losses[-1]
-    return bool(frozen and run.dead_layer == 1 and not run.values["y_hat"].any())
+    """From step 2 on. Its output is then 0, unless the output's bias is frozen."""
+    is_still = run.losses[1] != run.losses[2] == run.losses[-1] > run.losses[0]
+    guesses = bool(run.values["y_hat"].any())
+    return bool(is_still and run.dead_layer == 1 and guesses == bool(run.spec.frozen))
 
 
 def _scaled(spec: Spec, overshooting: Fraction) -> Spec:
     return with_rate(with_scaled_inputs(spec, DIVISORS), GAIN * overshooting)
 
 
-def _three_rates(spec: Spec) -> list[Fraction] | None:
-    """Rates at which this network falls steadily, bounces back, and dies, if it has them."""
-    quick = spec.in_floats()
+def _round_rate(rate: float) -> Fraction:
+    return Fraction(f"{rate:.0e}")
 
-    def first(fate: Callable[[Run], bool], rates: Iterable[Fraction]) -> Fraction | None:
-        return next((rate for rate in rates if fate(record(with_rate(quick, rate), STEPS))), None)
 
-    # Most networks that overshoot die of it, so the middle fate is the one to look for first.
-    wild = first(_bounces_back, map(Fraction, _WILD_RATES))
-    if not wild or not _is_steady(record(_scaled(quick, wild), STEPS)):
+def _person(chance: Chance, ending: str) -> Spec:
+    """The salary network with a new person, output bias and target, which it guesses too low."""
+    salary = bundled("salary")
+    person = [[Fraction(chance.integer(*years))] for years in ((24, 45), (4, 15))]
+    spec = replace(
+        salary,
+        inputs=np.array(person),
+        parameters=salary.parameters | {"b3": np.array([[Fraction(chance.integer(1, 9))]])},
+        frozen=frozenset(["b3"] * (ending == "bias")),
+    )
+    guess = walk(spec, "forward").values["y_hat"].item()
+    return replace(spec, targets=np.array([[Fraction(round(guess) + chance.integer(5, 14))]]))
+
+
+def _three_rates(spec: Spec, ending: str) -> list[Fraction] | None:
+    """Rates at which this network falls steadily, bounces back, and fails, if it has them."""
+    quick, values = spec.in_floats(), walk(spec, "backward").values
+
+    def meets(fate: Callable[[Run], bool], rate: Fraction) -> bool:
+        return fate(record(with_rate(quick, rate), STEPS))
+
+    # A short step multiplies the error by about 1 − η / exact, which says where each fate lies.
+    exact = 2 * values["L"].item() / sum((values[f"d{x}"] ** 2).sum() for x in spec.parameters)
+    steady, wild = _round_rate(0.35 * float(exact)), _round_rate(3 * float(exact))
+    if not (meets(_bounces_back, wild) and meets(_is_steady, steady)):
         return None
-    steady = first(_is_steady, (wild / 10, wild / 5, wild / 20))
-    deadly = first(_dies, (10 * wild, 20 * wild, 50 * wild))
-    return [steady, wild, deadly] if steady and deadly else None
+    if ending == "creep":
+        return [steady, wild, steady / 10**5]
+    if not _is_steady(record(_scaled(quick, wild), STEPS)):
+        return None
+    deadly = next((n * wild for n in (20, 50, 10) if meets(_dies, n * wild)), None)
+    return [steady, wild, deadly] if deadly else None
 
 
 class ThreeFates(Problem):
-    lesson = "A loss that freezes at $½ y ^ 2$ means an output of 0. Look for dead ReLUs."
+    lesson = (
+        "A loss that freezes far from 0 points to dead ReLUs. One that creeps, however slowly, "
+        "still has a gradient."
+    )
 
     def __init__(self, seed: str | None) -> None:
-        for self.spec in variants(bundled("salary"), "three fates", seed):
-            rates = list(map(Fraction, _RATES)) if seed is None else _three_rates(self.spec)
-            if rates:
-                self.runs = [record(with_rate(self.spec, rate), STEPS) for rate in rates]
-                break
+        self.spec, self.ending = bundled("salary"), "zero"
+        rates = list(map(Fraction, _RATES)) if seed is None else None
+        chance = chance_for("three fates", seed or "")
+        if seed is not None:
+            self.ending = chance.choice(_ENDINGS)
+        while not rates:
+            self.spec = _person(chance, self.ending)
+            rates = _three_rates(self.spec, self.ending)
+        self.runs = [record(with_rate(self.spec, rate), STEPS) for rate in rates]
         self.notation = Notation(self.spec)
         self._target: Fraction = np.asarray(self.spec.targets).item()
+        self._creeps = self.ending == "creep"
+        # The guess that is asked for: at the start of a run that creeps, or else at the end.
+        values = walk(self.spec, "forward").values if self._creeps else self.runs[-1].values
+        self._guess = Fraction(values["y_hat"].item())
 
     def setup(self, style: Style) -> Page:
+        told = {
+            "zero": "",
+            "bias": " The output neuron's bias is less than $y$, and is frozen: no step moves it.",
+            "creep": " The first guess is too low.",
+        }
         return [
             self.say(
                 "A network guesses a salary from age and experience, "
                 f"$x = {vec(self.spec.inputs)}$. "
                 f"The target is $y = {num(self._target)}$, and the loss is "
-                "$L = ½ ( y_hat − y ) ^ 2$."
+                f"$L = ½ ( y_hat − y ) ^ 2$.{told[self.ending]}"
             ),
             *diagram(self.spec),
             self.say("It was trained three times from the same start. These are the losses:"),
             loss_table(self.runs, style, SHOWN),
         ]
 
+    def _trust_part(self) -> Part:
+        steady, wild, failed = (run.rate for run in self.runs)
+        mistakes = [
+            Mistake(wild, "That run's loss shot up before it fell. It came back by luck."),
+            Mistake(failed, "That run never gets near the target."),
+        ]
+        return Part(
+            "Which learning rate would you trust, and why?",
+            [Answer("trusted_rate", "the rate to trust", steady, picked=True, mistakes=mistakes)],
+            "Do not judge by the last loss alone. Look at how each run got there.",
+        )
+
+    def _guess_part(self) -> Part:
+        y, guess = self._target, self._guess
+        mistakes = [
+            Mistake(2 * y - guess, "This gives the same loss, but it does not fit the rest."),
+            Mistake((guess - y) ** 2 / 2, "This is the loss. Find the guess that gives it."),
+            Mistake(y, "This is the target, at which the loss would be 0."),
+            *(Mistake(sign * (y - guess), "This is the error, not the guess.") for sign in (1, -1)),
+        ]
+        when, which = "from step 2 on", "At which of them could no weight move?"
+        if self._creeps:
+            when, which = "at step 0", "Which of them is too low?"
+        return Part(
+            f"What is $y_hat$ in the third run, {when}?",
+            [Answer("y_hat", "$y_hat$", guess, mistakes=mistakes)],
+            f"Two values of $y_hat$ give that loss. {which}",
+        )
+
     def parts(self) -> list[Part]:
-        (trusted,) = (run.rate for run in self.runs if diagnose(run) == ["converging"])
-        last = self.runs[-1]
-        causes = dict(sorted(_CAUSES.items()))
-        offered = "; ".join(f"{word} ({meaning})" for word, meaning in causes.items())
+        def choice(name: str, label: str, word: str, remarks: dict[str, str]) -> list[Answer]:
+            mistakes = [Mistake(*each) for each in remarks.items()]
+            return [
+                Answer(name, label, word, tuple(sorted(remarks)), also=_ALSO, mistakes=mistakes)
+            ]
+
+        offered = "; ".join(f"{word} ({meaning})" for word, meaning in sorted(_CAUSES.items()))
+        fix = "larger_rate" if self._creeps else "scale_inputs"
         return [
+            self._trust_part(),
+            self._guess_part(),
             Part(
-                "Which learning rate would you trust, and why?",
-                [Answer("trusted_rate", "the rate to trust", trusted, picked=True)],
-                "Do not judge by the last loss alone. Look at how each run got there.",
+                f"Why does the third run get nowhere near the target? Choose one: {offered}.",
+                choice("cause", "the cause", diagnose(self.runs[-1])[-1], _NOT_THE_CAUSE),
+                "The error is large. Does the loss still move at all? If it does, blame still "
+                "gets back. If not, what can stop it?",
             ),
             Part(
-                "What is $y_hat$ in the third run, from step 2 on?",
-                [Answer("y_hat", "$y_hat$", last.values["y_hat"].item())],
-                "Two values of $y_hat$ give that loss. At which of them could no weight move?",
-            ),
-            Part(
-                f"Why will the third run never recover? Choose one: {offered}.",
-                [Answer("cause", "the cause", diagnose(last)[-1], tuple(causes))],
-                "The error is large, yet nothing moves. What can stop blame on its way back?",
-            ),
-            Part(
-                f"What would cure the trouble at its root? Choose one: {', '.join(_FIXES)}.",
-                [Answer("fix", "the cure", "scale_inputs", _FIXES)],
-                "By Rule B, what are the first layer's gradients multiplied by?",
+                "What would cure the third run's trouble at its root? "
+                f"Choose one: {', '.join(sorted(_NO_CURE))}.",
+                choice("fix", "the cure", fix, _NO_CURE),
+                "Was its first step too long or too short? A step is $η$ times a gradient, and by "
+                "Rule B the first layer's gradients are multiplied by the inputs.",
             ),
         ]
 
-    def solution(self, style: Style) -> list[Section]:
-        produces: tuple[list[str], ...] = (["trusted_rate"], [], ["y_hat", "cause"])
-        steady, wild, dead = (
-            self.sections(diagnosis_blocks(run, style), names)[0]
-            for run, names in zip(self.runs, produces, strict=True)
+    def _reading(self) -> str:
+        y, guess = self._target, self._guess
+        low, high = num(guess), num(2 * y - guess)
+        awake = f"At {high} the last neuron would be awake"
+        which = {
+            "zero": f"{awake}, its bias would move, and so would the loss.",
+            "bias": f"{awake} and fed from below, so its weights would move. So it is {low}: the "
+            "frozen bias, with nothing added to it.",
+            "creep": f"The first guess is too low, so it is {low}.",
+        }
+        return (
+            f"Now read $y_hat$ from the table. $½ ( y_hat − {num(y)} ) ^ 2 = "
+            f"{num((guess - y) ** 2 / 2)}$ means that $y_hat$ is {low} or {high}. "
+            f"{which[self.ending]}"
         )
-        steady.blocks.append(self.say("This is the run to trust."))
-        wild.blocks.append(self.say("It came back by luck: a jump like that can kill a network."))
-        y = self._target
-        dead.blocks.append(
-            self.say(
-                f"The table alone shows this. $½ ( y_hat − {num(y)} ) ^ 2 = {num(y * y / 2)}$ "
-                f"means that $y_hat$ is 0 or {num(2 * y)}. At {num(2 * y)} the last neuron would "
-                "be awake, its bias would move, and so would the loss."
+
+    def _cure(self, style: Style) -> Section:
+        if self._creeps:
+            text = (
+                "The loss falls, so the blame gets through. The first run is the same network "
+                f"with steps {int(self.runs[0].rate / self.runs[-1].rate):,} times as long."
             )
-        )
-        cured = record(_scaled(self.spec, self.runs[1].rate), STEPS)
+            return self.section("the cure: a larger rate", ["fix"], [self.say(text)])
         cure = [
             self.say(
                 "Rule B multiplies the first layer's gradients by the inputs, so large inputs "
@@ -151,6 +250,17 @@ class ThreeFates(Problem):
             ),
             *scaling_blocks(self.spec, DIVISORS, style),
             self.say(f"Now the loss falls steadily at {GAIN} times the rate that overshot:"),
-            loss_table([cured], style, SHOWN),
+            loss_table([record(_scaled(self.spec, self.runs[1].rate), STEPS)], style, SHOWN),
         ]
-        return [steady, wild, dead, self.section("the cure: scale the inputs", ["fix"], cure)]
+        return self.section("the cure: scale the inputs", ["fix"], cure)
+
+    def solution(self, style: Style) -> list[Section]:
+        produces: tuple[list[str], ...] = (["trusted_rate"], [], ["y_hat", "cause"])
+        steady, wild, failed = (
+            self.sections(diagnosis_blocks(run, style), names)[0]
+            for run, names in zip(self.runs, produces, strict=True)
+        )
+        steady.blocks.append(self.say("This is the run to trust."))
+        wild.blocks.append(self.say("It came back by luck: a jump like that can kill a network."))
+        failed.blocks.append(self.say(self._reading()))
+        return [steady, wild, failed, self._cure(style)]
