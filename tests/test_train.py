@@ -173,6 +173,56 @@ def test_diagnoses_of_the_experiments(name, diagnosis):
     assert run_of(nnwalk.bundled(name), 100)["diagnosis"] == diagnosis
 
 
+def story(name, steps=100, **options):
+    spec = nnwalk.bundled(name) if isinstance(name, str) else name
+    return " ".join(str(nnwalk.train(spec, steps, **options)).split())
+
+
+@pytest.mark.parametrize("steps", [20, 30, 50, 99, 100, 101, 500])
+def test_a_run_that_still_bounces_has_not_recovered(steps):
+    # The lowest point's curvature is about 0.16, so no rate above 2 / 0.16 can settle there.
+    assert run_of(nnwalk.bundled("logistic"), steps, lr=20)["diagnosis"] == ["overshoot"]
+    page = story("logistic", steps, lr=20)
+    assert "keeps bouncing" in page and "recovers" not in page
+
+
+def test_a_bounce_that_dies_away_has_recovered():
+    assert run_of(nnwalk.bundled("logistic"), 100, lr=10)["diagnosis"][-1] == "converging"
+    assert "too long" not in story("logistic", lr=10)
+
+
+@pytest.mark.parametrize(("slow", "between"), [(1e-9, "3×10⁻⁷"), (1e-8, "0.000001")])
+def test_a_run_that_barely_moves_is_not_the_one_to_trust(slow, between):
+    page = story("salary", 200, lr=[1e-4, slow])
+    assert "Trust" not in page and f"in between, such as η = {between}" in page
+
+
+@pytest.mark.parametrize("rates", [[1e-9], [1e-4], [1e-3], [1e-9, 1e-4]])
+def test_a_small_rate_is_blamed_on_the_rate(rates):
+    page = story("logistic", lr=rates)
+    assert "Try a larger η" in page
+    assert not any(word in page for word in ("bend", "stuck", "stopped", "levelled", "Trust"))
+
+
+def test_a_bend_is_suggested_only_where_there_is_none():
+    assert "no hidden bend" in story("no-bend") and "bend" not in story("vanishing-sigmoid")
+    assert "Trust" not in story("no-bend", lr=[0.001, 0.1])
+    assert "gets nowhere" not in story("no-bend", lr=1)
+
+
+def test_a_dead_layer_under_a_bias_that_still_learns():
+    page = story("problem8", lr=0.1)
+    assert "one fixed answer" in page and "recover" not in page
+
+
+def test_a_run_trapped_between_two_walls_needs_a_smaller_rate():
+    assert "Try a smaller η" in story(line(), 20, lr=2)
+
+
+def test_scaling_is_no_cure_when_layer_1_stays():
+    assert "--scale-inputs" not in story("salary", lr=3, only="b3")
+
+
 def test_a_mostly_dead_layer_is_reported():
     assert "dead" in run_of(nnwalk.bundled("dead-relu"), 20)["diagnosis"]
 

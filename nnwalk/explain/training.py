@@ -10,17 +10,23 @@ from math import floor
 import numpy as np
 
 from nnwalk.compute.diagnosis import (
+    STILL,
     diagnose,
     dying_layers,
+    ending,
     first_overshoot,
     guesses_alike,
     has_levelled,
+    is_creeping,
+    keeps_bouncing,
 )
 from nnwalk.compute.network import Spec
 from nnwalk.compute.primitives import Array, as_floats
 from nnwalk.compute.runs import Run
 from nnwalk.compute.walk import walk
 from nnwalk.explain import figures
+from nnwalk.explain.advice import advice_blocks as advice_blocks
+from nnwalk.explain.advice import rate_of
 from nnwalk.explain.board import Board
 from nnwalk.explain.figures import Style
 from nnwalk.explain.narrator import Narrator, spread
@@ -30,7 +36,6 @@ from nnwalk.render.blocks import (
     Chart,
     Equation,
     Heading,
-    Math,
     Page,
     Paragraph,
     Prose,
@@ -44,13 +49,6 @@ MOST_ROWS = 11
 MOST_POINTS = 200
 MOST_NAPS = 6
 MOST_GROWTH = 1e8
-# An input this large makes the first layer's gradients the ones that limit the learning rate.
-LARGE_INPUT = 10
-
-
-def _rate(run: Run) -> Math:
-    """Always exact: two rates that differ must not look alike."""
-    return Narrator(Style(decimals=15)).stated("η", run.rate)
 
 
 def shown_steps(steps: int) -> list[int]:
@@ -76,7 +74,7 @@ def loss_table(runs: Sequence[Run], style: Style, steps: Sequence[int] | None = 
         [step_cell(step), *(cell(run, step) for run in runs)]
         for step in steps or shown_steps(len(runs[0].losses) - 1)
     ]
-    rates: list[Prose] = [[_rate(run)] for run in runs]
+    rates: list[Prose] = [[rate_of(run)] for run in runs]
     return Table([["step"], *rates], rows, "r" * (len(runs) + 1))
 
 
@@ -84,7 +82,7 @@ def loss_chart(runs: Sequence[Run]) -> Page:
     steps = spread(len(runs[0].losses), MOST_POINTS)
     series = []
     for run in runs:
-        label = Plain().math(_rate(run))
+        label = Plain().math(rate_of(run))
         losses = run.losses[steps]
         if len(runs) > 1:
             # A runaway must not flatten the other runs.
@@ -140,7 +138,7 @@ def diagnosis_blocks(run: Run, style: Style) -> Page:
     is_bad = "dead" in words or "diverged" in words
     page: Page = [
         Heading(
-            [_rate(run), f": {', '.join(words)}"],
+            [rate_of(run), f": {', '.join(words)}"],
             tone="bad" if is_bad else "good" if words == ["converging"] else "warning",
         )
     ]
@@ -200,28 +198,46 @@ def _course(narrator: Narrator, run: Run, words: list[str]) -> Iterator[Block]:
         yield narrator.say(f"The numbers overflow {when}.")
     elif "diverged" in words:
         yield narrator.say(f"At step {steps:,} it is {{}}, the highest yet.", end)
+    elif keeps_bouncing(run):
+        tail = ending(run)
+        first = steps + 1 - len(tail)
+        yield narrator.say(
+            f"It keeps bouncing: from step {first:,} on, the loss swings between {{}} and {{}}.",
+            run.loss_at(first + int(tail.argmin())),
+            run.loss_at(first + int(tail.argmax())),
+        )
     elif "stalled" in words:
         yield from _stall(narrator, run)
     elif "converging" in words and start == 0:
         yield narrator.say("The loss is 0 from the start: there is nothing to learn.")
     elif "converging" in words:
-        always = " at every step," * bool(steps > 1 and (np.diff(run.losses) < 0).all())
+        falls = steps > 1 and (np.diff(run.losses) < 0).all()
+        always = " at every step," if falls else "," * is_creeping(run)
         level = ", and has levelled off" * has_levelled(run)
+        always += " but only" * is_creeping(run)
         text = f"The loss falls{always} from {{}} to {{}} by step {steps:,}{level}."
-        yield narrator.say(text if step is None else f"It recovers. {text}", start, end)
+        recovers = step is not None and not run.dead_layer
+        yield narrator.say("It recovers. " * recovers + text, start, end)
     elif not run.dead_layer:
-        yield narrator.say(f"At step {steps:,} it is {{}}, still above its start.", end)
+        mark = "start" if end > start else "best"
+        yield narrator.say(f"At step {steps:,} it is {{}}, still above its {mark}.", end)
 
 
 def _stall(narrator: Narrator, run: Run) -> Iterator[Block]:
     start, end = run.loss_at(0), run.loss_at(len(run.losses) - 1)
-    if run.bounces or first_overshoot(run) is not None:
+    has_fallen = end < start * (1 - STILL)
+    if not has_fallen and (run.bounces or first_overshoot(run) is not None):
         yield narrator.say("It gets nowhere: the loss starts at {} and ends at {}.", start, end)
+    elif is_creeping(run):
+        yield narrator.say(
+            "The loss hardly moves: from {} to {}. It keeps falling, but the steps are tiny.",
+            start,
+            end,
+        )
     elif guesses_alike(run):
         yield narrator.say(
-            "The loss is stuck at {}, and the network gives every sample much the same answer. "
-            "It may need a larger $η$, more steps or a bend; `nnwalk blame` shows whether the "
-            "blame fades.",
+            "The loss has all but stopped, at {}, and the network gives every sample much the "
+            f"same answer. {_why_alike(run)}",
             end,
         )
     else:
@@ -231,6 +247,15 @@ def _stall(narrator: Narrator, run: Run) -> Iterator[Block]:
             start,
             end,
         )
+
+
+def _why_alike(run: Run) -> str:
+    spec = run.spec
+    if run.only or spec.frozen:
+        return "That may be the best that the parameters which move can do."
+    if all(layer.activation.name == "none" for layer in spec.layers[:-1]):
+        return "With no hidden bend, that may be the best that it can do."
+    return "`nnwalk blame` shows whether the blame fades or dies on its way back."
 
 
 def _sleepers(run: Run) -> Iterator[Block]:
@@ -258,12 +283,19 @@ def _since(step: int) -> str:
     return f"step {step:,}" if step else "the start"
 
 
+def _is_beyond_help(run: Run) -> bool:
+    """The loss is high, and either has stopped or has a sleeping output, which passes no blame."""
+    asleep = run.asleep_since.get(run.spec.depth, {})
+    is_still = run.losses[-1] == run.losses[-2] or len(asleep) == run.spec.widths[-1]
+    return bool(is_still and run.losses[-1] > run.losses[0] / 100)
+
+
 def _death(narrator: Narrator, run: Run, layer: int) -> Iterator[Block]:
     spec, since = run.spec, max(run.asleep_since[layer].values())
     guess = figures.listed(run.values["y_hat"][:, 0], narrator.style).stated
     yield narrator.say(
         f"From {_since(since)}, all of layer {layer} is asleep, "
-        "so the output no longer depends on the input. The run ends with {} and {}.",
+        "so none of the input reaches the output. The run ends with {} and {}.",
         narrator.math("y_hat") + guess,
         narrator.stated("L", run.loss_at(len(run.losses) - 1)),
     )
@@ -271,9 +303,15 @@ def _death(narrator: Narrator, run: Run, layer: int) -> Iterator[Block]:
     cause = f"a sleeping ReLU has slope 0, so Rule A lets no blame into {stuck}."
     if spec.optimizer.memory or spec.settings.get("l2") or spec.settings.get("l1"):
         push = "leftover momentum" if spec.optimizer.memory else "the penalty"
-        yield narrator.say(f"The data cannot wake it: {cause} Only {push} still moves them.")
+        yield narrator.say(f"The data cannot wake it: {cause} Only {push} moves it.")
+    elif run.losses[-1] != run.losses[-2] and since < len(run.losses) - 1:
+        yield narrator.say(
+            f"The layer cannot wake: {cause} What comes after it still moves, but can only "
+            "learn one fixed answer."
+        )
     else:
-        yield narrator.say(f"It cannot recover: {cause} With gradients of 0, nothing there moves.")
+        lost = "It cannot recover" if _is_beyond_help(run) else "The layer cannot wake"
+        yield narrator.say(f"{lost}: {cause} With gradients of 0, nothing there moves.")
 
 
 def _scores(narrator: Narrator, run: Run) -> Iterator[Block]:
@@ -299,31 +337,3 @@ def _scores(narrator: Narrator, run: Run) -> Iterator[Block]:
         for row, share in zip(rows, (accuracy, run.held_out.accuracy), strict=True):
             row.append(percent(share))
     yield Table(header, rows, "lrr"[: len(header)])
-
-
-def advice_blocks(runs: Sequence[Run], style: Style) -> Page:
-    """Which run to trust, and what to do about those that went too far."""
-    spec, narrator = runs[0].spec, Narrator(style)
-    steady = [run for run in runs if diagnose(run) == ["converging"]]
-    wild = [run for run in runs if run.steps_done and {"overshoot", "diverged"} & {*diagnose(run)}]
-    page: Page = []
-    if steady and len(runs) > 1:
-        best = min(steady, key=lambda run: run.losses[-1])
-        text = "Trust {}: of the runs that never overshoot, it ends lowest."
-        page.append(narrator.say(text, _rate(best), tone="good"))
-    inputs: Array = spec.inputs
-    largest = np.abs(as_floats(inputs)).max(axis=1)
-    if wild and largest.max() >= LARGE_INPUT:
-        powers = np.ceil(np.log10(np.maximum(largest, 1))).astype(int).tolist()
-        typed = ",".join(map(str, (10**power for power in powers)))
-        page.append(
-            narrator.say(
-                "An input reaches {}, and Rule B multiplies layer 1's gradients by it, "
-                "which forces a tiny $η$. The cure is to scale the inputs"
-                + (f": --scale-inputs {typed}" if len(typed) < 40 else "."),
-                inputs.flat[np.abs(as_floats(inputs)).argmax()],
-            )
-        )
-    elif wild and not steady:
-        page.append(narrator.say("The steps are too long. Try a smaller $η$."))
-    return [Heading(["What to do"]), *page] if page else []
