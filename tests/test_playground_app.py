@@ -4,11 +4,14 @@ import asyncio
 import subprocess
 import sys
 import time
+from functools import partialmethod
+from types import SimpleNamespace
 
 import pytest
 
 import nnwalk
 from nnwalk.playground.app import PlaygroundApp
+from nnwalk.playground.gauges import loss_curve
 from nnwalk.playground.model import Playground
 from nnwalk.playground.stops import Wire
 
@@ -215,6 +218,30 @@ def test_a_bad_spec_is_refused_before_the_screen_opens(on_terminal):
     ran = on_terminal("salary", "--input", "1,2,3")
     assert (ran.status, ran.out) == (2, "")
     assert "--input" in ran.err
+
+
+def test_a_crash_ends_like_any_other_bug(on_terminal, monkeypatch):
+    async def press(pilot):
+        await pilot.press("n")
+
+    monkeypatch.delenv("NNWALK_DEBUG", raising=False)
+    monkeypatch.setattr("gc.freeze", lambda: None)
+    monkeypatch.setattr(Playground, "next_node", lambda self: 1 / 0)
+    monkeypatch.setattr(
+        PlaygroundApp, "run", partialmethod(PlaygroundApp.run, headless=True, auto_pilot=press)
+    )
+    ran = on_terminal()
+    assert (ran.status, ran.out) == (3, "")
+    assert ran.err.splitlines()[-1].startswith("Error: a bug in nnwalk (ZeroDivisionError")
+    assert "Traceback" not in ran.err
+
+
+@pytest.mark.parametrize("last", [9, 2_259, 1_234_567])
+def test_the_loss_axis_keeps_its_ends_apart(last):
+    model = SimpleNamespace(spec=nnwalk.bundled("salary"), curve=[(0, 50.0), (last, 10.0)])
+    for width in range(16, 40):
+        axis = "".join(text for text, _ in loss_curve(model, width, 6).lines[-1])
+        assert axis.split() in (["0", "update", f"{last:,}"], ["0", f"{last:,}"], [f"{last:,}"])
 
 
 def test_help_loads_neither_textual_nor_numpy():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from rich.segment import Segment
 from rich.style import Style
@@ -224,6 +224,19 @@ class PlaygroundApp(App[None]):
     def __init__(self, model: Playground) -> None:
         super().__init__()
         self.stage = Stage(model)
+        self._crash: Exception | None = None
+
+    def run(self, **options: Any) -> None:
+        """A crash is raised again once the terminal is restored, to be reported like any bug."""
+        super().run(**options)
+        if self._crash:
+            raise self._crash
+
+    # Textual has no public way to keep it from printing a traceback of its own.
+    def _handle_exception(self, error: Exception) -> None:
+        self._crash = self._crash or error
+        super()._handle_exception(error)
+        self._exit_renderables.clear()
 
     def compose(self) -> ComposeResult:
         yield self.stage

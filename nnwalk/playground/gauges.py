@@ -19,6 +19,15 @@ def _message(title: str, text: str, width: int, height: int) -> Picture:
     return canvas.picture(title)
 
 
+def _axis(first: int, last: int, room: int) -> str:
+    """Both ends, with as many words as fit. The last count is never cut."""
+    start = f"{first:,}"
+    for end in (f"update {last:,}", f"{last:,}"):
+        if len(start) + len(end) + 2 <= room:
+            return start + end.rjust(room - len(start))
+    return end
+
+
 def loss_curve(model: Playground, width: int, height: int) -> Picture:
     if model.spec.targets is None:
         return _message("Loss", "no target, no loss", width, height)
@@ -34,8 +43,8 @@ def loss_curve(model: Playground, width: int, height: int) -> Picture:
     for y in range(rows):
         label = {rows - 1: labels[1], 0: labels[0]}.get(y, "")
         canvas.write(0, y, label.rjust(margin) + ("┤" if label else "│"), "dim")
-    first, last = f"{updates[0]:,.0f}", f"update {updates[-1]:,.0f}"
-    canvas.write(margin + 1, rows, first + last.rjust(width - margin - len(first) - 1), "dim")
+    axis = _axis(int(updates[0]), int(updates[-1]), width - margin - 1)
+    canvas.write(max(width - len(axis), 0), rows, axis, "dim")
 
     across = (updates - updates[0]) / np.ptp(updates) * ((width - margin - 1) * DOTS_ACROSS - 1)
     down = (heights.max() - heights) / (np.ptp(heights) or 1) * (rows * DOTS_DOWN - 1)
