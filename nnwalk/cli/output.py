@@ -86,6 +86,12 @@ def _named_format(output: Output) -> str:
     return formats.EXTENSIONS[extension]
 
 
+def _width() -> int:
+    """Under `| less`, standard error still knows how wide the terminal is."""
+    fallback = os.get_terminal_size(sys.stderr.fileno()) if sys.stderr.isatty() else (80, 24)
+    return shutil.get_terminal_size(fallback).columns or 80
+
+
 def show_page(page: Page, output: Output) -> None:
     format, path = chosen_format(output), None if output.output == "-" else output.output
     if format != "text" or path:
@@ -95,9 +101,7 @@ def show_page(page: Page, output: Output) -> None:
 
     from nnwalk.render.terminal import Terminal
 
-    terminal = Terminal(
-        shutil.get_terminal_size().columns, output.ascii or not _is_unicode(sys.stdout)
-    )
+    terminal = Terminal(_width(), output.ascii or not _is_unicode(sys.stdout))
     if (sys.stdout.isatty() or os.environ.get("FORCE_COLOR")) and not os.environ.get("NO_COLOR"):
         from rich.console import Console
 

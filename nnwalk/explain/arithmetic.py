@@ -12,7 +12,7 @@ from nnwalk.explain.figures import Style, figure, relation
 from nnwalk.render.blocks import Frac, Group, Line, Math, Num, Power, Prose, Sym, Word
 
 # Extra places to try, until the rounded figures on a line give its result.
-_EXTRA_PLACES = (0, 1, 2, 4, 6, 9)
+_EXTRA_PLACES = (0, 1, 2, 4, 6, 8, 10)
 _MOST_STAGES = 4
 
 

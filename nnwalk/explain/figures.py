@@ -68,11 +68,8 @@ def figure(number: Any, style: Style, extra: int = 0) -> Figure:
     if power >= 15 or (power >= 10 and isinstance(number, float)):
         places = max(places, SMALL_FIGURES) - power
     elif power < -3 or not _ROUNDING.quantize(decimal, Decimal(f"1e{-places}")):
-        places = (
-            max(places, SMALL_FIGURES + extra) - power - 1
-            if power < -6
-            else max(places, SMALL_FIGURES + extra - power - 1)
-        )
+        figures = max(style.decimals, SMALL_FIGURES) if power < -6 else SMALL_FIGURES
+        places = max(places, figures + min(extra, 2) - power - 1)
     if isinstance(number, float):
         places = min(places, 14 - power)
     unit = Decimal((0, (1,), -places))

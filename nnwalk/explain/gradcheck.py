@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nnwalk.compute.inexact import decimal_of
 from nnwalk.compute.terms import Term
 from nnwalk.explain import figures
 from nnwalk.explain.arithmetic import line, worked
@@ -18,6 +19,7 @@ from nnwalk.spec.widths import counted
 
 MOST_ROWS = 60
 MOST_WORKED = 3
+MOST_PLACES = 15
 _TONES: dict[str, Tone] = {"ok": "", "kink": "warning", "mismatch": "bad"}
 
 
@@ -79,7 +81,9 @@ def _worked(board: Board, row: Row, h: Fraction) -> Iterator[Block]:
     style, loss = board.style, board.values["L"].item()
     plus, minus, here, step = (Term("number", x) for x in (row.loss_plus, row.loss_minus, loss, h))
     # With a small h the two losses differ only in their later places.
-    fine = style._replace(decimals=max(style.decimals, len(str(h.denominator // h.numerator)) + 1))
+    gap = decimal_of(row.loss_plus - row.loss_minus)
+    places = min(3 - gap.adjusted(), MOST_PLACES) if gap and gap.is_finite() else 0
+    fine = style._replace(decimals=max(style.decimals, places))
 
     lines = [
         line([board.math("L ( θ + h )")], worked([], row.loss_plus, fine)),

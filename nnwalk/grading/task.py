@@ -33,7 +33,7 @@ from nnwalk.spec.sheet import Answer, Sheet
 __all__ = ["Fact", "Task", "Walked"]
 
 # Parameters × samples. Nobody works more by hand.
-MOST_PRODUCTS = 100_000
+MOST_PRODUCTS = 20_000
 MOST_WARNINGS = 10
 # Lines that say who wrote the sheet. They are never trusted, and never an answer.
 _SIGNATURES = ("name", "id", "student", "student id", "student_id", "date", "title")
