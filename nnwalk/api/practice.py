@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from nnwalk import files
 from nnwalk.api.result import Result, json_array, json_steps
 from nnwalk.errors import InputError, clipped
 from nnwalk.explain.figures import Style
@@ -107,33 +106,24 @@ class Practice(Result):
         """An answer sheet as YAML: blank, or with `show_solution` filled in."""
         return pages.sheet_text(self.problem, self._name, self._solved)
 
-    def check(self, sheet: str | os.PathLike[str] | bytes | Mapping[str, Any]) -> Check:
+    def check(self, sheet: Sheet | str | os.PathLike[str] | bytes | Mapping[str, Any]) -> Check:
         """Mark a path, a file's bytes or a dict. True values appear only with `show_solution`."""
         from nnwalk.api.check import Check
-        from nnwalk.spec.sheet import LARGEST_SHEET, load_sheet
+        from nnwalk.spec.sheet import load_sheet, read_sheet
 
-        if isinstance(sheet, str | os.PathLike):
-            path = os.fspath(sheet)
-            answers = self._own_sheet(files.read_bytes(path, LARGEST_SHEET, "sheet"), path)
-        else:
-            answers = (
-                self._own_sheet(sheet, "sheet") if isinstance(sheet, bytes) else load_sheet(sheet)
-            )
+        answers = read_sheet(sheet, "sheet") if isinstance(sheet, bytes) else load_sheet(sheet)
+        self._refuse_another(answers)
         return Check(self.problem.mark(answers, "full" if self._solved else "hints", self._name))
 
-    def _own_sheet(self, data: bytes, origin: str) -> Sheet:
+    def _refuse_another(self, sheet: Sheet) -> None:
         """With --seed forgotten, every right answer would be called wrong."""
-        from nnwalk.spec.sheet import read_sheet
-
-        first_line = files.decode(data, origin, "sheet").lstrip("\ufeff").partition("\n")[0]
-        title = " ".join(first_line.split()).removeprefix("# ")
+        origin, title = sheet.origin, " ".join(sheet.first_line.split()).removeprefix("# ")
         if re.fullmatch(r"Problem \d+(, seed .+)?", title) and title != self._name:
             raise InputError(
                 f"{origin}, line 1: this sheet is for '{clipped(title)}', not '{self._name}'. "
                 "Give the same number and --seed, or delete that line.",
                 "sheet",
             )
-        return read_sheet(data, origin)
 
 
 def practice(

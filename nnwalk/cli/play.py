@@ -5,7 +5,7 @@ import os
 import sys
 from typing import Annotated
 
-from typer import Argument, Exit
+from typer import Argument
 
 from nnwalk.cli.options import Changes, LearningRate
 from nnwalk.errors import InputError
@@ -41,12 +41,9 @@ def play(
     # The matrices are small. On a busy machine, waiting for a second thread holds up the keys.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     needs("textual", "play")
-    from nnwalk.cli.main import BUG
     from nnwalk.playground.app import PlaygroundApp
     from nnwalk.playground.model import Playground
 
     app = PlaygroundApp(Playground(changes.load(spec or "salary", learning_rate=("--lr", lr))))
     gc.freeze()  # Otherwise each full collection goes through every import, and a key waits.
     app.run()
-    # Textual reports a crash itself, with a status of 1 that would read as a mismatch.
-    raise Exit(BUG if app.return_code else 0)

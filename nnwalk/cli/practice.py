@@ -74,14 +74,9 @@ def _write_sheet(result: "Practice", output: Output) -> None:
 
 
 def _mark(result: "Practice", answers: str, output: Output) -> None:
-    from nnwalk import files
-    from nnwalk.spec.sheet import LARGEST_SHEET
+    from nnwalk.spec.sheet import from_argument
 
-    if answers == "-":
-        data = files.read_stream(sys.stdin.buffer, "standard input", LARGEST_SHEET, "sheet")
-        marked = result.check(data)
-    else:
-        marked = result.check(answers)
+    marked = result.check(from_argument(answers))
     show(marked, output)
     for warning in marked.warnings:
         note(f"Warning: {warning}")

@@ -60,7 +60,7 @@ def item_message(marks: Marks, name: str) -> str:
     if item.verdict == "missing":
         return "Not answered." if item.given is None else "Some entries are blank."
     if item.verdict == "imprecise":
-        return f"Too few places: work to at least {item.decimals}."
+        return item.remark or f"Too few places: work to at least {item.decimals}."
     some = 0 < len(item.wrong_entries) < np.size(item.expected)
     where = f"Check {_series(wrong_names(name, item))}." if some else ""
     said = " ".join(filter(None, [_what_happened(item), item.remark, where]))

@@ -39,6 +39,8 @@ class Sheet(NamedTuple):
     # Lines that are no answer at all, each as (line number, text).
     strays: list[tuple[int, str]]
     origin: str = "sheet"
+    # Where a practice sheet says which problem it answers.
+    first_line: str = ""
 
 
 def _from_pairs(answers: Iterable[tuple[Any, Any]], origin: str) -> Sheet:
@@ -100,7 +102,7 @@ def read_sheet(data: bytes, origin: str) -> Sheet:
             return _from_pairs(pairs, origin)
         except (ValueError, RecursionError):
             pass  # Broken JSON still has lines that can be read.
-    return _from_lines(lines, origin)
+    return _from_lines(lines, origin)._replace(first_line=lines[0])
 
 
 def load_sheet(source: Sheet | str | os.PathLike[str] | Mapping[str, Any]) -> Sheet:
