@@ -186,6 +186,23 @@ def test_a_json_key_that_is_repeated_is_read_every_time(tmp_path):
     assert verdicts(check(tmp_path / "mine.json")) == {"z3": "unreadable"}
 
 
+def test_the_shape_settles_a_missing_space_or_a_decimal_comma():
+    assert check({"z1": "[7,4, -2]", "a2_new": "[6,6786, 7,5645]"}).ok
+
+
+def test_an_invisible_character_from_a_pdf_is_passed_over(tmp_path):
+    (tmp_path / "mine.yaml").write_text("y_hat\u2060: 40", "utf-8")
+    assert check(tmp_path / "mine.yaml").ok
+
+
+def test_a_square_answer_the_other_way_round():
+    # At the inputs (2, 1) and (1, 3), problem 2 gives z1 = (1, 2) and (−2, 2).
+    spec = nnwalk.bundled("problem8", inputs=[[2, 1], [1, 3]], targets=[5, 5], reduction="sum")
+    assert nnwalk.check(spec, {"z1": [[1, -2], [2, 2]]}, only_given=True).ok
+    item = check({"W1_new": [[1.12, 1.92], [-0.94, 0.96]]}, "problem8").items["W1_new"]
+    assert (item["slips"], item["given"][0]) == (["transposed_weights"], [1.12, 1.92])
+
+
 def test_only_given_keeps_to_an_explicit_ask():
     result = check({"L": 50}, ask=["z1"])
     assert (result.ok, result.score) == (False, 0)
@@ -283,7 +300,7 @@ def test_sheets_as_people_type_them(tmp_path, text, encoding):
         "a1: 7, 4, 0]",
         "a1: [7, four, 0]",
         "a1: [7, 4]",
-        "a1: [7,4, 0]",
+        "a1: [7, 0,4]",
         "a1: [7, 4, 0]\na1: [7, 4, 1]",
         'a1: "[7, 4',
         "a1: !!python/object/apply:os.getcwd []",

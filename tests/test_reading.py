@@ -103,7 +103,7 @@ def test_matrices(text):
 def test_decimal_commas_are_read_only_where_they_cannot_be_separators():
     for text in ("[0,5; 1,5]", "(0,5 1,5)"):
         assert read_array(text, as_vector).tolist() == [0.5, 1.5]
-    for text in ("[0,5, 1]", "[1, 0,5]", "[-0,5, -1,5]"):
+    for text in ("[0,5, 1]", "[1, 0,5]", "[0,5, 1.5]", "[-0,5, -1,5]"):
         with pytest.raises(Unreadable, match="could be a decimal or two numbers"):
             read_array(text, as_vector)
 

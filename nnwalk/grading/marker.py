@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -82,6 +82,10 @@ class Marker:
             return Judged(["correct"] * true.size)
 
         honest = rounding.honestly(step, self.done, self.honest, self.scale)
+        if typed is not None and step.kind != "dW" and _is_turned(numbers, honest, true.shape):
+            self.written[name].turn()
+            self.inside[name] = typed.T
+            numbers = [None if x is None else float(x) for x in typed.T.flat]
         causes = self._causes_of(step)
         routes = rounding.worked(step, step.by_hand, self.own, self.scale) if causes else [honest]
         own = rounding.bounded(step, rounding.spanned(routes), self.own, self.scale)
@@ -198,9 +202,7 @@ class Marker:
         slip = "transposed_gradient" if step.name.startswith("d") else "transposed_weights"
         finding = None if "wrong" in verdicts else Finding([slip], step)
         rows, columns = self.written[step.name].numbers.shape
-        remark = (
-            f"It is {columns}×{rows}, but should be {rows}×{columns}: rows and columns are swapped."
-        )
+        remark = f"Its rows and columns are swapped; it should be {rows}×{columns}."
         if not finding:
             self.unexplained.add(step.name)
         return Judged(
@@ -288,6 +290,17 @@ class Marker:
         if set(verdicts) == {"missing"}:
             item.given = None
         return item
+
+
+def _is_turned(numbers: Numbers, spans: list[Interval], shape: tuple[int, ...]) -> bool:
+    """Whether a square answer is right only with its rows and columns swapped."""
+
+    def all_fit(entries: Iterable[float | None]) -> bool:
+        return all(x is not None and fits(x, span) for x, span in zip(entries, spans, strict=True))
+
+    if shape != shape[::-1] or len(shape) != 2 or all_fit(numbers):
+        return False
+    return all_fit(np.array(numbers, object).reshape(shape).T.flat)
 
 
 def is_imprecise(written: float, sources: list[Interval], scale: float) -> bool:

@@ -47,7 +47,12 @@ class Written:
                 return entries.T
             return as_shape(shape)(entries)
 
-        return ["" if entry.lower() in BLANKS else entry for entry in read_entries(text, fit).flat]
+        entries = read_entries(text, fit, knows_shape=True)
+        return ["" if entry.lower() in BLANKS else entry for entry in entries.flat]
+
+    def turn(self) -> None:
+        """A square answer has the right shape either way round, so only its numbers show this."""
+        self.numbers, self.texts, self.transposed = self.numbers.T, self.texts.T, True
 
     def fault_at(self, at: Index) -> tuple[str, str] | None:
         """The fault of any line that answers this row or entry, or a part of it."""

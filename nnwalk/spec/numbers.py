@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -34,7 +34,7 @@ _LOOSE_SIGN = re.compile(r"(^|[\[,;]) *([-+]) +(?=[\d.])")
 _TRANSPOSED = re.compile(r"(?<=\]) *(?:\^? ?T|ᵀ|\.T)$")
 _DECIMAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE]([-+]?[0-9]+))?"
 _NUMBER = re.compile(rf"[-+]?{_DECIMAL}(?:/[-+]?{_DECIMAL})?")
-_TIGHT_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_DECIMAL_COMMA = re.compile(r"(?<![\d./eE])(?<!\d,)(\d{1,50}),(\d+)(?![\d./]|,\d)")
 _WORD = re.compile(r"(?<![^\s\[,;])[^\W\d][^\s\[\],;]*")
 _TIDY_NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
 _TIDY_ROW = rf"\[{_TIDY_NUMBER}(?:, {_TIDY_NUMBER})*\]"
@@ -133,28 +133,32 @@ def _rectangle(text: str) -> Array:
     return entries
 
 
-def _spellings(text: str) -> list[str]:
+def _spellings(text: str, knows_shape: bool) -> Iterator[str]:
     """The text with commas as separators, then as decimal commas where they could be."""
     if grouped := re.search(r"\d 0\d\d\b", text):
         raise Unreadable(f"the space in '{grouped[0]}' may group thousands. Leave it out.")
-    if "," not in text or "." in text or not _TIGHT_COMMA.search(text):
-        return [text]
     if re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+", text):
         raise Unreadable(
             f"the comma in '{clipped(text)}' could mark thousands or decimals. "
             "Leave it out, or write a decimal point."
         )
-    decimal = _TIGHT_COMMA.sub(".", text)
-    if re.search(r"\.\d+\.|/\d+\.", decimal):
-        return [text]
-    for piece in _PARTS.split(text):
-        if (tight := re.search(r"\d,\d+", piece)) and re.search(r"\d, +[-+]?\d", piece):
-            raise Unreadable(
-                f"'{clipped(tight[0])}' could be a decimal or two numbers. "
-                "Write a decimal point, or put a space after every comma."
+    decimal = _DECIMAL_COMMA.sub(r"\1.\2", text)
+    mixed = (piece for piece in _PARTS.split(text) if re.search(r"\d, +[-+]?\.?\d", piece))
+    if doubtful := [pair for piece in mixed for pair in _DECIMAL_COMMA.findall(piece)]:
+        if knows_shape:
+            # The two readings differ in length. Even so, 0,5 is never taken for a 0 and a 5.
+            yield from (
+                [decimal] if any(not int(whole) for whole, _ in doubtful) else [decimal, text]
             )
-    # Where spaces part the entries, as in [0,5 1,5], the commas cannot.
-    return [decimal] if re.search(r"\d +[-+]?\d", text) else [text, decimal]
+        raise Unreadable(
+            f"'{clipped(','.join(doubtful[0]))}' could be a decimal or two numbers. "
+            "Write a decimal point, or put a space after every comma."
+        )
+    if "." in text or decimal == text or re.search(r"\d,\d", decimal):
+        yield text
+    else:
+        # Where spaces part the entries, as in [0,5 1,5], the commas cannot.
+        yield from [decimal] if re.search(r"\d +[-+]?\d", text) else [text, decimal]
 
 
 def _tidy_entries(text: str) -> Array | None:
@@ -169,7 +173,7 @@ def _tidy_entries(text: str) -> Array | None:
     return np.array(rows if text[1] == "[" else rows[0], dtype=object)
 
 
-def read_entries(text: str, fit: Callable[[Array], Array]) -> Array:
+def read_entries(text: str, fit: Callable[[Array], Array], knows_shape: bool = False) -> Array:
     """An array of each entry's text. `fit` gives it the wanted shape, or raises Unreadable."""
     if text.count(",") > MOST_NUMBERS:
         raise Unreadable(f"there are more than {MOST_NUMBERS:,} numbers.")
@@ -177,7 +181,7 @@ def read_entries(text: str, fit: Callable[[Array], Array]) -> Array:
         return fit(entries)
     text, transposed = _TRANSPOSED.subn("", _plain(text))
     first_fault = None
-    for spelling in _spellings(text):
+    for spelling in _spellings(text, knows_shape):
         try:
             entries = _rectangle(spelling)
             return fit(entries.T if transposed else entries)

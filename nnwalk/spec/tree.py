@@ -147,7 +147,8 @@ def from_python(value: Any, origin: str, source: Source, key: str = "", depth: i
 
 
 _SPACES = str.maketrans(
-    {"\r": "\n", "\ufeff": "", "\u200b": "", "：": ":"}
+    {"\r": "\n", "：": ":"}
+    | dict.fromkeys("\ufeff\u200b\u200e\u200f\u2060\xad", "")
     | dict.fromkeys("\xa0\u2007\u2009\u202f\u3000", " ")
 )
 _FENCE = re.compile(r"^```.*", re.MULTILINE)
