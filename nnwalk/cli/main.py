@@ -1,5 +1,6 @@
 """The entry point: it picks the command, and turns errors into exit codes."""
 
+import gc
 import json
 import os
 import sys
@@ -125,4 +126,8 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    # Imports make objects that all stay alive. Sweeping them, now or at exit, only costs time.
+    gc.set_threshold(50_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

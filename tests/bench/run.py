@@ -1,8 +1,11 @@
 """Run every benchmark, or those named: python tests/bench/run.py [startup train …]"""
 
+import compileall
 import sys
 from importlib import import_module
 from pathlib import Path
+
+import nnwalk
 
 
 def duration(seconds):
@@ -10,6 +13,8 @@ def duration(seconds):
 
 
 def main(wanted):
+    # An install does this, but an editable one may be left to compile at every start.
+    compileall.compile_dir(Path(nnwalk.__file__).parent, quiet=1)
     found = [
         path.stem[len("bench_") :] for path in sorted(Path(__file__).parent.glob("bench_*.py"))
     ]
