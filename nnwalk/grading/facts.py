@@ -13,7 +13,7 @@ from nnwalk.compute.primitives import Array
 from nnwalk.errors import clipped
 from nnwalk.grading import phrases, rounding
 from nnwalk.grading.intervals import Interval, outward
-from nnwalk.grading.marker import is_imprecise
+from nnwalk.grading.marker import ALL_ZEROS, MOST_UNEXPLAINED, is_imprecise
 from nnwalk.grading.marks import WORST_FIRST, Item, Verdict, earned
 from nnwalk.grading.search import is_shifted
 from nnwalk.grading.workings import Follows, Mistake
@@ -21,9 +21,6 @@ from nnwalk.grading.written import blank
 from nnwalk.spec.entries import Entry
 from nnwalk.spec.numbers import Unreadable, as_vector, read_entries
 from nnwalk.spec.sheet import Answer
-
-MOST_UNEXPLAINED = 2
-_ALL_ZEROS = "An answer of all zeros earns nothing unless it is true."
 
 # An answer's entries, flat, with None for a blank.
 Numbers = list[float | None]
@@ -204,7 +201,7 @@ def _from_own_answers(fact: Fact, earlier: Mapping[str, Item]) -> tuple[Any, lis
 
 
 def _is_unexplained(item: Item) -> bool:
-    return item.verdict == "wrong" and not item.slips and item.remark in ("", _ALL_ZEROS)
+    return item.verdict == "wrong" and not item.slips and item.remark in ("", ALL_ZEROS)
 
 
 def _followed(
@@ -223,7 +220,7 @@ def _followed(
     if "follow_through" not in followed:
         return verdicts
     if not any(numbers):
-        item.remark = _ALL_ZEROS
+        item.remark = ALL_ZEROS
         return verdicts
     item.caused_by = causes
     return followed

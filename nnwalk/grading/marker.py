@@ -24,6 +24,7 @@ from nnwalk.spec.entries import Entry
 
 # Past this many unexplained errors, later numbers owe nothing to the question.
 MOST_UNEXPLAINED = 2
+ALL_ZEROS = "An answer of all zeros, or next to it, earns nothing unless it is true."
 
 
 class Judged(NamedTuple):
@@ -183,7 +184,7 @@ class Marker:
         """An answer that takes no working must not pick up marks by luck."""
         unit = 1 / self.scale
         if all(abs(x or 0) < 1.01 * unit for x in numbers):
-            return "An answer of all zeros, or next to it, earns nothing unless it is true."
+            return ALL_ZEROS
         if step.kind != "update":
             return ""
         before = as_floats(self.done.values[step.scope["theta"]]).flat
