@@ -109,6 +109,24 @@ def test_a_worksheet_has_room_to_write_under_each_question(printed):
     assert all(sheet.count("Q") == sheet.count("Find") for sheet in sheets)
 
 
+def test_writing_lines_flow_on_from_their_question_and_fill_no_page_alone(tmp_path):
+    def pages(count, *rest):
+        page = [
+            *[Paragraph(["Filler."])] * count,
+            Heading(["Q"]),
+            Table([["z"]], [[["z1"]]]),
+            *rest,
+        ]
+        (tmp_path / "page.pdf").write_bytes(render(page, "pdf"))
+        text = run(program("pdftotext"), "-raw", "page.pdf", "-", cwd=tmp_path).stdout.decode()
+        return text.split("\f")[:-1]
+
+    # A page holds 38 of these paragraphs, or 28 writing lines.
+    assert "z1" in (only := pages(20, Space(16)))[0].split() and len(only) == 1
+    first, second = pages(33, Space(16))
+    assert ("Q" in first, second.split()[:3]) == (False, ["Q", "z", "z1"])
+
+
 def test_more_room_than_a_sheet_holds_runs_on_to_the_next(printed):
     assert printed([Paragraph(["Find x."]), Space(70), Paragraph(["End."])]).count("\f") == 3
 

@@ -111,7 +111,7 @@ def _block(block: Block) -> str:
             return f"{{\\small\\ttfamily\\leftskip=1em \\smallskip\\parskip=0pt\n{''.join(lines)}}}"
         case Space():
             # The first few lines stay with their question.
-            lines = (f"{_KEEP * (place < 7)}\\writingline" for place in range(block.lines))
+            lines = (f"{_KEEP * (place < 3)}\\writingline" for place in range(block.lines))
             return "".join(lines) + "\\medskip"
         case Chart() | Diagram():
             return _picture(drawn(block))

@@ -45,7 +45,11 @@
   let line(row) = row.zip(widths).map(((cell, width)) => cell + h(width - measure(cell).width))
   block(inset: (left: 1em), rows.map(row => line(row).join()).join(linebreak()))
 }
-#let cell(body) = box(height: 1.2em, baseline: 0.3em) + body + sym.wj + box(baseline: 0.3em)
+#let cell(body) = {
+  set text(bottom-edge: -0.3em)
+  set par(leading: 0.35em)
+  box(height: 1.2em, baseline: 0.3em) + body
+}
 #let tabled(widths, sides, header, ..cells) = block(above: 1.2em, below: 1.2em, table(
   columns: widths.enumerate().map(((x, width)) => width + if x == 0 { 0em } else { 1.2em }),
   align: sides, stroke: none,
@@ -54,13 +58,23 @@
   ..cells.pos().map(cell), table.hline(stroke: 0.9pt),
 ))
 #let code(words) = block(width: 100%, fill: luma(244), inset: 0.7em, radius: 3pt, raw(words))
-#let room(count) = block(above: 0pt, below: 1.4em, for line in range(count) {
-  // The first few lines stay with their question.
-  let sticky = line < calc.min(count - 1, 6)
-  block(width: 100%, height: 2.2em, spacing: 0pt, breakable: false, sticky: sticky, stroke: (bottom: (
+#let pitch = 2.2em
+#let ruled(count) = for line in range(count) {
+  // The first three lines stay with their question, and the rest flow on.
+  let sticky = line < calc.min(count - 1, 2)
+  block(width: 100%, height: pitch, spacing: 0pt, breakable: false, sticky: sticky, stroke: (bottom: (
     paint: quiet, thickness: 0.5pt, dash: "dotted",
   )))
-})
+}
+#let room(count) = ruled(count) + v(1.4em, weak: true)
+// The second half of the last lines is not worth a page of its own.
+#let lastroom(count) = {
+  let spare = calc.quo(count, 2)
+  ruled(count - spare)
+  block(height: 1fr, width: 100%, spacing: 0pt, layout(left => ruled(
+    calc.min(spare, calc.floor(left.height / pitch.to-absolute())),
+  )))
+}
 
 #let path(ink, width, dash, tint, start, ..points) = place(curve(
   stroke: (paint: ink, thickness: width, dash: dash, join: "round"),

@@ -79,12 +79,14 @@ def _preamble() -> str:
 def typst_source(page: Page) -> str:
     blocks = [*paper.fitted(page, _ROOM)]
     # A question stays on the page that has the room for its answer.
-    body = (
+    body = [
         f"#block(sticky: true, {_block(block)})"
-        if isinstance(after, Space) and not isinstance(block, Table)
+        if isinstance(after, Space)
         else f"#{_block(block)}"
         for block, after in zip(blocks, [*blocks[1:], None], strict=False)
-    )
+    ]
+    if blocks and isinstance(blocks[-1], Space):
+        body[-1] = f"#lastroom({blocks[-1].lines})"
     properties = f"#set document(title: {_string(title_of(page))}, date: none)\n"
     return _preamble() + properties + "\n".join(body)
 
