@@ -40,7 +40,7 @@ TEMPLATES = {
     "asked": nnwalk.bundled("salary", ask=["dW1[1,2]"], min_decimals=5, feedback="hints"),
     "batch": nnwalk.load(BATCH),
     "houses": nnwalk.load(HOUSES),
-    "mid-pass": nnwalk.bundled("salary", given={"a1": [1, 0, 2]}),
+    "mid-pass": nnwalk.bundled("salary", given={"a1": [6, 4, 0]}),
     "mini-batch": nnwalk.bundled("xor", batch_size=2),
 }
 
@@ -92,6 +92,23 @@ def test_salary_variants_are_plausible_people_and_hide_no_slip():
 def test_an_asked_entry_belongs_to_an_awake_neuron_for_everyone():
     for spec in islice(variants_like(TEMPLATES["asked"], 2), 30):
         assert nnwalk.backward(spec).get("dW1[1,2]") != 0
+
+
+def test_givens_that_the_other_numbers_determine_follow_from_the_variant(tmp_path):
+    layers = [
+        {"W": [[1, -1], [2, 1]], "b": [2, -3], "activation": "sigmoid"},
+        {"W": [3, -2], "b": 4, "activation": "none"},
+    ]
+    given = {"dz2": 0.096, "y_hat": 5.096, "z1": [3, 2]}
+    template = nnwalk.load({"layers": layers, "input": [2, 1], "target": 5, "given": given})
+    for variant in islice(variants_like(template, 1), 20):
+        nnwalk.save(variant, tmp_path / "saved.yaml")
+        spec = nnwalk.load(tmp_path / "saved.yaml")
+        (W1, b1, W2, b2), given = spec.parameters.values(), spec.given
+        assert (given["z1"] == W1 @ spec.inputs + b1).all()
+        y_hat = W2 @ (1 / (1 + np.exp(-given["z1"].astype(float)))) + b2
+        assert abs(given["y_hat"] - y_hat).item() <= 0.0005
+        assert given["dz2"] == given["y_hat"] - spec.targets
 
 
 def test_a_variant_depends_on_its_seed_alone():

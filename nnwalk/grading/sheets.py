@@ -42,6 +42,26 @@ def _filled(value: Any, decimals: int) -> str:
     return value if isinstance(value, str) else _number(value, decimals)
 
 
+def points_text(points: Fraction) -> str:
+    return f"{exact_text(points)} point{'s' * (points != 1)}"
+
+
+def shown_points(task: Task) -> dict[str, Fraction]:
+    """What each answer is worth, unless they are all worth 1."""
+    points = task.points
+    return points if set(points.values()) != {1} else {}
+
+
+def needs_figures(task: Task) -> bool:
+    """Whether an answer rests on Adam's m and v, which a few places would round to nothing."""
+    return any(
+        step.phase in ("update", "again") and step.name in {name for name, _ in question.asked}
+        for question in task.questions
+        if question.done.spec.optimizer.name == "adam"
+        for step in question.done.steps
+    )
+
+
 def sheet_text(task: Task, filled: bool) -> str:
     lines = [f"# {printable(' '.join(task.title.split()))}"] if task.title else []
     key, decimals = task.key(), task.decimals
@@ -53,6 +73,8 @@ def sheet_text(task: Task, filled: bool) -> str:
         lines.append(
             f"# Work to at least {decimals} decimal places. Fractions such as 1/3 are fine."
         )
+    if needs_figures(task):
+        lines.append("# Adam's m and v can be tiny: keep at least three significant figures too.")
     facts = {part.name: part for part in task.parts if isinstance(part, Fact)}
     if figures := max((fact.figures for fact in facts.values()), default=0):
         lines.append(f"# Give at least {figures} significant figures, or a fraction such as 1/3.")
@@ -67,11 +89,14 @@ def sheet_text(task: Task, filled: bool) -> str:
         lines.append("# Each z, a, dz and da has one row for each sample.")
     if any(spec.layout == "xW" for spec in specs):
         lines.append("# Each W and dW has one row for each input, as in z = xW + b.")
+    if points := shown_points(task):
+        lines.append(f"# {points_text(sum(points.values(), Fraction(0)))} in all.")
 
     width = max(map(len, key)) + 12
     for name, value in key.items():
         if filled:
             lines.append(f"{name}: {_filled(np.asarray(value).tolist(), max(decimals, figures))}")
         else:
-            lines.append(f"{name + ':':<{width}}# {_wanted(value, facts.get(name))}")
+            worth = f" ({points_text(points[name])})" if points else ""
+            lines.append(f"{name + ':':<{width}}# {_wanted(value, facts.get(name))}{worth}")
     return "".join(f"{line}\n" for line in lines)

@@ -13,11 +13,12 @@ from nnwalk.compute.chance import Chance
 from nnwalk.compute.formulas import Values
 from nnwalk.compute.names import output_of
 from nnwalk.compute.network import Spec
-from nnwalk.compute.walk import Walk
+from nnwalk.compute.walk import Walk, run, starting_values, steps_for
 from nnwalk.errors import InputError
 from nnwalk.explain.figures import MOST_ENTRIES
 from nnwalk.grading.precision import asked_entries, blurred
 from nnwalk.grading.visibility import hidden_slips
+from nnwalk.problems import givens
 from nnwalk.problems.recipe import Recipe, Unfit, tidy
 
 MOST_LAYERS = 10
@@ -103,11 +104,12 @@ def _blurred(done: Walk) -> set[str]:
 
 
 class Variants:
-    """The variants of one recipe."""
+    """The variants of one recipe. Each is also given the values named in `worked`."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        self.recipe = recipe
-        self.blurred_anyway = _blurred(Walk(recipe.template, recipe.steps, recipe.values))
+    def __init__(self, recipe: Recipe, worked: Sequence[str] = ()) -> None:
+        self.recipe, self.worked = recipe, worked
+        self.template = self._completed(recipe.template, recipe.values)
+        self.blurred_anyway = _blurred(self.template)
         # Some slips cannot show in a given shape, such as a transposed W of one number. A trial,
         # the same for every seed, finds the fewest that a variant must hide.
         faults: Counter[str] = Counter()
@@ -120,6 +122,13 @@ class Variants:
         if not hidden:
             raise self._none(faults)
         self.always_hidden = min(hidden, key=len)
+
+    def _completed(self, spec: Spec, values: Values) -> Walk:
+        if not self.worked:
+            return Walk(spec, self.recipe.steps, values)
+        spec = givens.with_worked(spec, self.worked)
+        start = starting_values(spec, pencil=False)
+        return Walk(spec, steps := steps_for(spec, start), run(steps, start))
 
     def _hidden(self, done: Walk) -> set[str]:
         return {*hidden_slips(done.spec, done), *(_blurred(done) - self.blurred_anyway)}
@@ -139,10 +148,10 @@ class Variants:
         except Unfit as fault:
             faults[str(fault)] += 1
             return None
-        return Walk(variant, self.recipe.steps, values)
+        return self._completed(variant, values)
 
     def stream(self, *seed: str | int) -> Iterator[Spec]:
-        chance, seen = Chance("variant", *seed), {_numbers(self.recipe.template)}
+        chance, seen = Chance("variant", *seed), {_numbers(self.template.spec)}
         while True:
             faults: Counter[str] = Counter()
             while faults.total() < MOST_DRAWS:
@@ -163,7 +172,8 @@ class Variants:
 @lru_cache(maxsize=32)
 def _variants_of(spec: Spec) -> Variants:
     _check_template(spec)
-    return Variants(Recipe(spec))
+    worked = givens.determined(spec)
+    return Variants(Recipe(givens.without(spec, worked)), worked)
 
 
 def variants_like(spec: Spec, *seed: str | int) -> Iterator[Spec]:

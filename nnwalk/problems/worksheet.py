@@ -113,6 +113,10 @@ def _conventions(board: Board, phases: set[str]) -> Iterator[Block]:
         if spec.loss.likelihood:
             text += ", where $p = σ ( y z )$"
         yield board.say(text + ", where $c$ is the true class" * (spec.loss.name == "hinge") + ".")
+    if spec.is_batch:
+        yield board.say("Write each $z$ and $a$, and its gradient, with one row for each sample.")
+        if spec.reduction == "mean" and "backward" in phases:
+            yield board.say("Each gradient of $L$ includes the 1/n of the mean.")
     if phases & {"update", "again"}:
         yield from _update_rule(board)
 
@@ -133,18 +137,38 @@ def _update_rule(board: Board) -> Iterator[Block]:
         yield board.say(f"Frozen, and so left as they are: {', '.join(frozen)}.")
 
 
-def _asked(board: Board, names: list[str]) -> Iterator[Block]:
+def _asked(board: Board, task: Task) -> Iterator[Block]:
+    from nnwalk.grading.sheets import points_text, shown_points
+
+    request = "Find each quantity below. Under it is its name on the answer sheet"
+    if points := shown_points(task):
+        request += f", and its worth: {points_text(sum(points.values(), Fraction(0)))} in all"
+    yield Paragraph([f"{request}."])
     steps = {step.name: (place, step) for place, step in enumerate(board.walk.steps)}
-    names = sorted(names, key=lambda name: steps[name.partition("[")[0]][0])
+    names = sorted(task.names, key=lambda name: steps[name.partition("[")[0]][0])
     by_phase = groupby(names, lambda name: steps[name.partition("[")[0]][1].phase)
     for number, (phase, group) in enumerate(by_phase, 1):
         own = list(group)
         entries = (name.rstrip("]").partition("[") for name in own)
         symbols: list[Prose] = [[board.notation.of(whole, at)] for whole, _, at in entries]
         yield Heading([_PHASES[phase]], str(number))
-        yield Table(symbols, [[[name] for name in own]], keys=0)
-        # In pieces, so that a page may end between them.
-        yield from [Space(4)] * min(1 + len(own) // 2, 4)
+        rows: list[list[Prose]] = [[[name] for name in own]]
+        if points:
+            rows.append([[points_text(points[name])] for name in own])
+        yield Table(symbols, rows, keys=0)
+        yield Space(4 * min(1 + len(own) // 2, 4))
+
+
+def _precision(board: Board, task: Task) -> Iterator[Block]:
+    from nnwalk.grading.sheets import needs_figures
+
+    yield Paragraph(
+        [f"Work exactly, or keep at least {task.decimals} decimal places at every step."]
+    )
+    if needs_figures(task):
+        yield board.say(
+            "Adam's $m$ and $v$ can be tiny: keep at least three significant figures too."
+        )
 
 
 def _statement(board: Board, task: Task) -> Page:
@@ -155,9 +179,7 @@ def _statement(board: Board, task: Task) -> Page:
         *diagram(board.spec),
         *pages.starting_numbers(board),
         *_conventions(board, phases),
-        Paragraph(
-            [f"Work exactly, or keep at least {task.decimals} decimal places at every step."]
-        ),
+        *_precision(board, task),
     ]
 
 
@@ -175,11 +197,7 @@ def statement(spec: Spec, style: Style) -> Page:
 def question_page(spec: Spec, style: Style) -> Page:
     """All that a student needs and no answer: the statement, what is asked, and room to write."""
     board, task = stating_board(spec, style), _task(spec)
-    return [
-        *_statement(board, task),
-        Paragraph(["Find each quantity below. Under it is its name on the answer sheet."]),
-        *_asked(board, task.names),
-    ]
+    return [*_statement(board, task), *_asked(board, task)]
 
 
 def solution_page(spec: Spec, style: Style) -> Page:
