@@ -261,3 +261,42 @@ def test_a_doubtful_roster_is_refused_with_its_cause(cli, text, cause):
 def test_the_id_column_is_remembered(cli):
     assign(cli, CANVAS, "--id-column", "sis user id")
     assert [student["id"] for student in assign(cli, CANVAS, "--json").json["students"]] == ["s001"]
+
+
+def test_a_rerun_finishes_in_the_format_that_was_begun(cli):
+    assign(cli, ["s001", "s002"], "--format", "markdown")
+    whole = snapshot("hw")
+    shutil.rmtree("hw/handouts/s002")
+    cli("assign", "spec.yaml", "--roster", "class.csv", "-o", "hw")
+    assert snapshot("hw") == whole
+
+
+def handout(cli, spec, *options):
+    """The question, on one line, and the blank sheet."""
+    shutil.rmtree("hw", ignore_errors=True)
+    assign(cli, ["s001"], "--same", *options, spec=spec)
+    own = snapshot("hw/handouts/s001")
+    return " ".join(own["question.txt"].decode().split()), own["answers.yaml"].decode()
+
+
+def test_adams_handout_asks_for_figures_where_an_update_is_asked(cli):
+    adam = f"{SPEC}optimizer: adam\n"
+    for words, is_said in (([adam], True), ([adam, "--ask", "dW1"], False), ([SPEC], False)):
+        said = ["three significant figures" in text for text in handout(cli, *words)]
+        assert said == [is_said] * 2
+
+
+def test_a_handout_shows_points_unless_all_are_one(cli):
+    question, sheet = handout(cli, SPEC, "--ask", "z1=2.5,L,dW1=3")
+    assert all(words in question for words in ("6.5 points in all", "z1 L 2.5 points 1 point"))
+    assert re.findall(r"([\d.]+) point", sheet) == ["6.5", "2.5", "1", "3"]
+    assert "point" not in "".join(handout(cli, SPEC))
+
+
+@pytest.mark.parametrize("reduction", ["mean", "sum"])
+def test_the_question_states_a_batchs_conventions(cli, reduction):
+    layers = "layers: [{W: [1, 2], activation: none}]"
+    spec = f"{layers}\ninputs: [[1, 2], [3, 1]]\ntargets: [1, 2]\nreduction: {reduction}\n"
+    question, _ = handout(cli, spec)
+    assert "one row for each sample" in question
+    assert ("1/n" in question) == (reduction == "mean")

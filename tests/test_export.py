@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import yaml
-from homework import SPEC, assign, sheet_for, snapshot, spec_of, worked, write
+from homework import SPEC, assign, sheet_for, snapshot, spec_of, worked, write, write_zip
 
 import nnwalk
 from nnwalk.classroom.autograder import find_student, results_for
@@ -269,3 +269,31 @@ def test_moodle_shows_the_solution_only_with_full_feedback(cli):
     full, hints = (bank(cli, "spec.yaml", "--same", "--feedback", f)[0] for f in ("full", "hints"))
     assert "F1" in full.findtext("generalfeedback/text")
     assert hints.find("generalfeedback") is None
+
+
+def test_an_export_replaces_only_an_earlier_one(cli):
+    assign(cli, ROSTER, "--same")
+    write("in/s001.yaml", RIGHT)
+    cli("grade", "hw", "in", "-o", "marks")
+    header = "Student,ID,SIS User ID,SIS Login ID,Section,HW1 (1)"
+    write("roster.csv", f"{header}\n    Points Possible,,,,,10\nOne,7,s001,,A,\n")
+    write_zip("roster.zip", {"s001.yaml": RIGHT})
+    write("roster.xml", "<?xml version='1.0'?>\n<quiz></quiz>")
+    for words, suffix in (
+        (["canvas", "marks", "--assignment", 'HW "1", again'], "csv"),
+        (["gradescope", "hw"], "zip"),
+        (["moodle", "hw"], "xml"),
+    ):
+        before = snapshot(".")
+        assert (cli("export", *words, "-o", f"roster.{suffix}").status, snapshot(".")) == (
+            2,
+            before,
+        )
+        assert [cli("export", *words, "-o", f"ours.{suffix}").status for _ in "12"] == [0, 0]
+
+
+def test_the_autograder_marks_the_filled_sheet_beside_a_blank_one(cli):
+    assign(cli, ROSTER, "--same")
+    blank = Path("hw/handouts/s001/answers.yaml").read_bytes()
+    sheets = {"answers.yaml": blank, "s001.yaml": WRONG_LOSS, "s001 (1).yaml": WRONG_LOSS}
+    assert results_for(upload(unpack(cli, "hw"), [ONE], sheets))["score"] == 15

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -232,7 +233,7 @@ def test_canvas_gets_zeros_only_for_the_absent_and_only_when_asked(cli, grade):
 
 
 @pytest.mark.parametrize(
-    "words", [["--assignment", "Final Score"], ["-o", "marks/grades.csv"], ["-o", "spec.yaml"]]
+    "words", [["--assignment", "Final Score"], ["-o", "marks/grades.csv"], ["-o", "class.csv"]]
 )
 def test_canvas_refuses_what_would_be_lost(cli, grade, words):
     grade()
@@ -267,8 +268,8 @@ def test_overrides_survive_reruns_and_rescaling(grade):
     assert "Score: 5 out of 10" in feedback and "Late" in feedback
 
     write("none.csv", "id,score\n")
-    assert "s002, who had: 8, Late" in grade("--overrides", "none.csv").err
-    assert grades()["s002"] == ("15", "graded")
+    assert "s002, who had: 5, Late" in grade("--overrides", "none.csv").err
+    assert grades()["s002"] == ("9.375", "graded")
 
 
 @pytest.mark.parametrize(
@@ -293,11 +294,54 @@ def test_a_rerun_leaves_no_stale_feedback_and_keeps_what_is_not_ours(grade):
     grade()
     write("marks/feedback/s001-notes.txt", "mine")
     os.remove("in/s002.yaml")
-    grade("--format", "html")
+    grade("--format", "html", "--fresh")
     assert set(snapshot("marks")) == {
-        *("marks.json", "grades.csv", "items.csv", "problems.csv", "summary.html"),
+        *("marks.json", "sheets.json", "grades.csv", "items.csv", "problems.csv", "summary.html"),
         *("feedback/s001.html", "feedback/s001-notes.txt"),
     }
+
+
+def test_a_student_goes_by_any_of_their_ids_and_by_nobody_elses(cli):
+    rows = "s001,Ann One,0012,ann@x.test\ns002,Bo Two,s001,both@x.test\ns003,Cy,0014,both@x.test\n"
+    assign(cli, f"id,name,SIS User ID,email\n{rows}", "--same")
+    os.mkdir("in")
+    for id in ("s001", "0012", "Ann@x.test"):
+        assert cli("grade", "hw", "in", "--student", id, "--json").json["student"]["id"] == "s001"
+    assert "could be Bo Two (s002) or" in cli("grade", "hw", "in", "--student", "both@x.test").err
+    write("fix.csv", "id,score\ns004,1\n")
+    for words in (["--student", "s004"], ["-o", "marks", "--overrides", "fix.csv"]):
+        assert re.findall(r"s00\d", cli("grade", "hw", "in", *words).err) == ["s004"]
+    write("fix.csv", "id,score\n0014,1\n")
+    ran = cli("grade", "hw", "in", "-o", "marks", "--overrides", "fix.csv")
+    assert "Ann One (s001); Bo Two (s002)" in ran.out
+    assert grades()["s003"] == ("1", "overridden")
+
+
+@pytest.mark.parametrize(
+    ("other", "text", "grade_of"),
+    [
+        ("mine.yaml", WRONG_LOSS, ("15", "graded")),
+        ("mine.txt", WRONG_LOSS, ("15", "graded")),
+        ("scan.pdf", b"%PDF-1.4\0", ("", "unreadable")),
+        ("photo.jpg", b"\xff" * 2**21, ("", "unreadable")),
+    ],
+    ids=range(4),
+)
+def test_a_blank_sheet_or_a_copy_never_hides_the_work_beside_it(grade, other, text, grade_of):
+    write("in/s003/answers.yaml", Path("hw/handouts/s003/answers.yaml").read_bytes())
+    write(f"in/s003/{other}", text)
+    write("in/s001 (1).yaml", RIGHT)
+    assert (other in grade().out) == (not grade_of[0])
+    assert (grades()["s001"], grades()["s003"]) == (("16", "graded"), grade_of)
+
+
+def test_unreadable_answers_and_late_work_are_listed(grade):
+    odd = RIGHT.replace("L: 2\n", "L: [1, 2]\n")
+    write_zip("in.zip", {"a_LATE_71_1_s001.yaml": RIGHT, "late_72_2_s002.yaml": odd})
+    grade(source="in.zip")
+    late, unread = read_csv("marks/problems.csv")[2:]
+    assert (late["status"], late["id"], grades()["s001"]) == ("late", "s001", ("16", "graded"))
+    assert (unread["id"], unread["reason"][:27]) == ("s002", "1 answer cannot be read: L.")
 
 
 def test_grades_changed_by_hand_reach_canvas_and_outlive_a_rerun(cli, grade):
@@ -341,7 +385,6 @@ def test_one_student_is_redone_in_full_and_nothing_is_written(cli):
     assert not Path("marks").exists()
     cli("grade", "hw", "in", "-o", "marks")
     assert "true L" not in Path("marks/feedback/s001.txt").read_text("utf-8")
-    assert "Did you mean 's001'" in cli("grade", "hw", "in", "--student", "s01").err
 
 
 def test_one_students_page_can_go_to_a_file(cli, grade):

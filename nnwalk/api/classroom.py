@@ -46,7 +46,9 @@ def read_total(total: object) -> Fraction | None:
     return tree.option("--total", str(total)).number(lambda x: 1 <= 100 * x <= 10**8, rule)
 
 
-def _document_format(format: str) -> str:
+def _document_format(format: str | None) -> str | None:
+    if format is None:
+        return None
     documents = [name for name in formats.FORMATS if name != "json"]
     return tree.option("--format", format).choice(documents, **formats.SHORT_NAMES)
 
@@ -121,13 +123,14 @@ def assign(
     seed: str | int | None = None,
     same: bool = False,
     id_column: str | None = None,
-    format: str = "html",
+    format: str | None = None,
     jobs: int = 1,
     progress: Progress | None = None,
     **marking: Any,
 ) -> Assigned:
     """Write a variant, a handout and a solution for each student on a roster.
 
+    `format` is that of the last run into `output`, and html at first.
     Keywords replace `ask`, `min_decimals`, `follow_through` and `feedback`. More than one of
     `jobs` starts processes, which off Linux needs the usual `if __name__ == "__main__":`.
     """
@@ -167,7 +170,7 @@ class Graded(Result):
     command = "grade"
     fields = (
         *("max_score", "counts", "scores", "first_errors", "slips"),
-        *("students", "problems", "warnings"),
+        *("students", "kept", "problems", "warnings"),
     )
 
     def __init__(self, summary: Summary, origin: Origin) -> None:
@@ -178,7 +181,7 @@ class Graded(Result):
         self.scores = {name: _json_score(score) for name, score in summary.scores.items()}
         self.first_errors, self.slips = summary.first_errors, summary.slips
         self.problems = [problem._asdict() for problem in summary.problems]
-        self.warnings = summary.warnings
+        self.kept, self.warnings = summary.kept, summary.warnings
 
     @cached_property
     def students(self) -> list[dict[str, Any]]:
@@ -215,13 +218,15 @@ def grade(
     student: str | None = None,
     overrides: PathLike | None = None,
     total: object = None,
-    format: str = "text",
+    fresh: bool = False,
+    format: str | None = None,
     jobs: int = 1,
     progress: Progress | None = None,
     **marking: Any,
 ) -> Graded | Regraded:
     """Mark a folder or zip of answer sheets, and write the marks into the folder `output`.
 
+    Unless `fresh`, earlier runs' sheets, options and overrides stand where no new ones are given.
     With `student`, give that student's marks in full and write nothing. Keywords and `jobs` are
     as for `assign`.
     """
@@ -229,12 +234,20 @@ def grade(
     if student is not None:
         nodes.setdefault("feedback", tree.option("--feedback", "full"))
     path = None if output is None else Path(output)
-    changes = None if overrides is None else Path(overrides)
-    run = Marking(assignment, Path(submissions), path, changes, read_total(total), nodes)
+    run = Marking(
+        assignment,
+        Path(submissions),
+        path,
+        overrides=None if overrides is None else Path(overrides),
+        total=read_total(total),
+        marking=nodes,
+        format=_document_format(format),
+        fresh=fresh,
+    )
     if student is not None:
         return Regraded(run, assignment.student(str(student)))
     if path is None:
         raise InputError("name a folder for the marks with -o, or one student with --student.")
     jobs = whole_number(jobs, "jobs", 1, MOST_JOBS)
-    summary = run.everyone(path, _document_format(format), jobs, progress)
+    summary = run.everyone(path, jobs, progress)
     return Graded(summary, Origin(str(assignment.path)))

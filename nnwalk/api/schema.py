@@ -155,7 +155,7 @@ _OUTPUTS = {
             ("scores", _maybe(_map(NUMBER))),
             ("students", _list(_STUDENT)),
             ("problems", _list(_record(("status id file reason", TEXT)))),
-            ("warnings", _list(TEXT)),
+            ("kept warnings", _list(TEXT)),
         ),
     ),
     "specs": _record(("specs", _list(_record(("name title text", TEXT))))),

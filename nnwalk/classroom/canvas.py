@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nnwalk.classroom.cells import as_text, csv_text, score_text
-from nnwalk.classroom.gradebook import GRADE_COLUMNS, GRADES, ITEMS, PROBLEMS, stored_gradebook
-from nnwalk.classroom.overrides import read_score
-from nnwalk.classroom.records import is_within
+from nnwalk.classroom.gradebook import GRADE_COLUMNS, GRADES, stored_gradebook
+from nnwalk.classroom.overrides import EXCUSED, read_score
 from nnwalk.classroom.roster import clean
 from nnwalk.classroom.students import Student
 from nnwalk.errors import InputError, clipped
 from nnwalk.spec.table import load_table
 
 HEADER = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")
-EXCUSED = "EX"
+POINTS_ROW = "Points Possible"
 # Canvas takes such a column for one of its own totals, and passes over it.
 _RESERVED = re.compile(r"(?:Current|Final|Override) (?:Score|Points|Grade)")
 
@@ -36,14 +35,18 @@ def _identity(student: Student) -> list[str]:
     return [as_text(cell) for cell in cells]
 
 
-def canvas_import(
-    path: Path, title: str | None, absent_as_zero: bool, output: str | None
-) -> CanvasImport:
+def is_canvas_import(data: bytes) -> bool:
+    """Canvas's own export has more columns, and indents its row of points."""
+    title = rb'(?:"(?:[^"\n]|"")*"|[^,\n]*)'
+    return bool(
+        re.match(rb"%b,%b\n%b," % (",".join(HEADER).encode(), title, POINTS_ROW.encode()), data)
+    )
+
+
+def canvas_import(path: Path, title: str | None, absent_as_zero: bool) -> CanvasImport:
     """The scores are read from grades.csv, as it stands."""
     folder = path.parent if path.name == GRADES else path
     book = stored_gradebook(folder)
-    if output and any(is_within(Path(output), folder / name) for name in (GRADES, ITEMS, PROBLEMS)):
-        raise InputError(f"{output} is one of the marks' own files. Choose another name with -o.")
     title = clean(title or book.title)
     if not title or _RESERVED.search(title):
         raise InputError(f"Canvas would ignore a column '{title}'. Name another with --assignment.")
@@ -70,6 +73,6 @@ def canvas_import(
             left_out.setdefault(status, []).append(student.id)
     if len(full_marks) != 1:
         raise table.fault("Canvas needs one max_score for everyone. Run `grade` with --total.")
-    points = ["Points Possible", *[""] * (len(HEADER) - 1), score_text(full_marks.pop())]
+    points = [POINTS_ROW, *[""] * (len(HEADER) - 1), score_text(full_marks.pop())]
     text = csv_text([[*HEADER, as_text(title)], points, *rows])
     return CanvasImport(text, left_out, all(row[1] for row in rows))

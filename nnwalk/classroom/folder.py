@@ -1,6 +1,6 @@
 """The folder that `assign` writes.
 
-assignment.json    the format, the seed, the spec and the students
+assignment.json    the seed, the spec, the pages' format and the students
 handouts/ID/       question.*, answers.yaml
 private/ID/        spec.yaml, solution.*
 """
@@ -16,9 +16,10 @@ from typing import Any, NamedTuple
 
 from nnwalk import files
 from nnwalk.classroom.records import is_within, make_folder, read_record, record_text
-from nnwalk.classroom.students import Student, folded
+from nnwalk.classroom.students import Directory, Student
 from nnwalk.compute.network import Origin, Spec
-from nnwalk.errors import InputError, clipped, suggestion
+from nnwalk.errors import InputError
+from nnwalk.render.formats import SUFFIXES
 from nnwalk.spec import load
 from nnwalk.spec.tree import Node
 
@@ -37,6 +38,7 @@ class Assignment(NamedTuple):
     seed: str | None
     id_column: str = ""
     students: tuple[Student, ...] = ()
+    page_format: str = "html"
 
     @property
     def fingerprint(self) -> str:
@@ -56,11 +58,7 @@ class Assignment(NamedTuple):
         return load.from_path(self.spec_path(student), overrides)
 
     def student(self, id: str) -> Student:
-        by_id = {student.id: student for student in self.students}
-        alike = [each for each in self.students if folded(id) in (folded(each.id), each.stem)]
-        if id not in by_id and len(alike) != 1:
-            raise InputError(f"{self.path} has no student '{clipped(id)}'. {suggestion(id, by_id)}")
-        return by_id.get(id) or alike[0]
+        return Directory(self.students, str(self.path)).find(id)
 
     def refuse_in_handouts(self, output: str | os.PathLike[str]) -> None:
         if is_within(Path(output), self.path / "handouts"):
@@ -72,7 +70,8 @@ class Assignment(NamedTuple):
         make_folder(self.path)
         students = list(map(student_fields, self.students))
         fields = {"seed": self.seed, "spec": self.template, "id_column": self.id_column}
-        files.write_whole(self.path / RECORD, record_text({**fields, "students": students}))
+        text = record_text({**fields, "page_format": self.page_format, "students": students})
+        files.write_whole(self.path / RECORD, text)
 
 
 def stored_assignment(path: str | os.PathLike[str]) -> Assignment:
@@ -88,7 +87,10 @@ def stored_assignment(path: str | os.PathLike[str]) -> Assignment:
         for student in students:
             if Path(student.stem).name != student.stem or not student.stem[:1].isalnum():
                 raise ValueError(student.stem)
-        return Assignment(folder, record["spec"], record["seed"], record["id_column"], students)
+        if (format := record.get("page_format", "html")) not in SUFFIXES:
+            raise ValueError(format)
+        spec, seed = record["spec"], record["seed"]
+        return Assignment(folder, spec, seed, record["id_column"], students, format)
 
     return read_record(folder / RECORD, build)
 

@@ -1,6 +1,7 @@
 """The folder that `grade` writes.
 
-marks.json      the format, whose marks these are, and the overrides in force
+marks.json      whose marks these are, and the options and overrides in force
+sheets.json     what each student last handed in
 grades.csv      a row for each student
 items.csv       a row for each answer
 problems.csv    a row for each student or file that needs a look
@@ -23,8 +24,9 @@ from typing import Any, NamedTuple
 from nnwalk import files
 from nnwalk.classroom.cells import as_text, csv_text, score_text
 from nnwalk.classroom.folder import Assignment, student_fields
+from nnwalk.classroom.kept import SHEETS, kept_text
 from nnwalk.classroom.outcomes import ITEM_COLUMNS, Outcome
-from nnwalk.classroom.overrides import Override
+from nnwalk.classroom.overrides import EXCUSED, Override
 from nnwalk.classroom.records import make_folder, read_record, record_text
 from nnwalk.classroom.students import Student
 from nnwalk.errors import InputError
@@ -43,6 +45,21 @@ class Problem(NamedTuple):
     reason: str
 
 
+class Options(NamedTuple):
+    total: Fraction | None = None
+    # The marking keys that replace the specs', as a spec would write them.
+    marking: Mapping[str, Any] = {}
+    page_format: str = "text"
+
+
+def _text(number: Fraction | None) -> str | None:
+    return None if number is None else str(number)
+
+
+def _fraction(text: Any) -> Fraction | None:
+    return None if text is None else Fraction(text)
+
+
 class Gradebook(NamedTuple):
     """What a folder of marks remembers from one run to the next."""
 
@@ -53,14 +70,18 @@ class Gradebook(NamedTuple):
     overrides: Mapping[str, Override] = {}
     # Of grades.csv as it was written, to notice a change by hand.
     grades_digest: str = ""
+    options: Options = Options()
 
     def text(self) -> str:
         overrides = {
-            id: [None if share is None else str(share), file, note]
-            for id, (share, file, note) in self.overrides.items()
+            id: [_text(score), _text(out_of), *rest]
+            for id, (score, out_of, *rest) in self.overrides.items()
         }
         students = list(map(student_fields, self.students))
-        return record_text({**self._asdict(), "students": students, "overrides": overrides})
+        options = {**self.options._asdict(), "total": _text(self.options.total)}
+        return record_text(
+            {**self._asdict(), "students": students, "overrides": overrides, "options": options}
+        )
 
 
 def stored_gradebook(path: Path) -> Gradebook:
@@ -69,12 +90,21 @@ def stored_gradebook(path: Path) -> Gradebook:
 
     def build(record: dict[str, Any]) -> Gradebook:
         overrides = {
-            id: Override(None if share is None else Fraction(share), file, note)
-            for id, (share, file, note) in record["overrides"].items()
+            id: Override(_fraction(score), Fraction(out_of), is_excused, file, note)
+            for id, (score, out_of, is_excused, file, note) in record["overrides"].items()
         }
         students = [Student(**fields) for fields in record["students"]]
+        options = Options(**record.get("options", {}))
+        if options.page_format not in SUFFIXES:
+            raise ValueError(options.page_format)
+        options = options._replace(total=_fraction(options.total), marking={**options.marking})
         return Gradebook(
-            record["assignment"], record["title"], students, overrides, record["grades_digest"]
+            record["assignment"],
+            record["title"],
+            students,
+            overrides,
+            record["grades_digest"],
+            options,
         )
 
     return read_record(path / RECORD, build)
@@ -87,7 +117,7 @@ def gradebook_for(assignment: Assignment, path: Path | None) -> Gradebook:
         return new
     assignment.refuse_in_handouts(path)
     if not os.path.lexists(path / RECORD):
-        for name in (GRADES, ITEMS, PROBLEMS, FEEDBACK, *_SUMMARIES):
+        for name in (GRADES, ITEMS, PROBLEMS, SHEETS, FEEDBACK, *_SUMMARIES):
             if os.path.lexists(path / name):
                 raise InputError(
                     f"{path / name} would be lost, and is not ours. Choose another folder with -o."
@@ -122,7 +152,8 @@ def write_tables(draft: Path, outcomes: Sequence[Outcome], problems: Sequence[Pr
     grades = (
         (
             *(as_text(each.student.id), as_text(each.student.name)),
-            *(score_text(each.score), score_text(each.max_score), each.status),
+            EXCUSED if each.status == "excused" else score_text(each.score),
+            *(score_text(each.max_score), each.status),
         )
         for each in outcomes
     )
@@ -131,6 +162,7 @@ def write_tables(draft: Path, outcomes: Sequence[Outcome], problems: Sequence[Pr
     files.write_whole(draft / ITEMS, "".join([csv_text([ITEM_COLUMNS]), *items]))
     listed = ([as_text(cell) for cell in problem] for problem in problems)
     files.write_whole(draft / PROBLEMS, csv_text([Problem._fields, *listed]))
+    files.write_whole(draft / SHEETS, kept_text(outcomes))
 
 
 def _digest(path: Path) -> str:
@@ -151,6 +183,7 @@ def publish(draft: Path, path: Path, book: Gradebook) -> Path | None:
     kept = _keep_edits(path, book)
     # First, so that a run that is cut short here leaves a folder that the next one knows.
     files.write_whole(path / RECORD, book._replace(grades_digest=_digest(draft / GRADES)).text())
+    os.replace(draft / SHEETS, path / SHEETS)
     make_folder(path / FEEDBACK)
     stems = {student.stem for student in book.students}
     for name in set(os.listdir(path / FEEDBACK)).difference(os.listdir(draft / FEEDBACK)):

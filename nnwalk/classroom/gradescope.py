@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import zipfile
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import NamedTuple
@@ -51,6 +53,15 @@ exit 0
 class Autograder(NamedTuple):
     zip: bytes
     points: Fraction
+
+
+def is_autograder(data: bytes) -> bool:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            *names, last = archive.namelist()
+    except (zipfile.BadZipFile, ValueError):
+        return False
+    return names == ["setup.sh", "run_autograder", CLASS_FILE] and last.startswith("nnwalk-")
 
 
 def autograder(

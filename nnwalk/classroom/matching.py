@@ -12,7 +12,7 @@ from typing import NamedTuple
 from nnwalk.classroom.students import Student, folded
 
 _CANVAS = re.compile(
-    r"(?P<name>.*?)_(?:late_)?(?P<number>[0-9]+)_(?:[0-9]+_(?P<file>.+)|(?:text|link)\.html)",
+    r"(?P<name>.*?)_(?P<late>late_)?(?P<number>[0-9]+)_(?:[0-9]+_(?P<file>.+)|(?:text|link)\.html)",
     re.IGNORECASE,
 )
 _CANVAS_ANONYMOUS = re.compile(r"(?:LATE_)?anon_[^_]+_.+")
@@ -32,6 +32,13 @@ class Match(NamedTuple):
     reason: str = ""
     # What a Canvas download calls them.
     canvas_id: str = ""
+
+
+def is_late(path: str) -> bool:
+    """Whether Canvas has marked the file LATE."""
+    file = path.rpartition("/")[2]
+    canvas = _CANVAS.fullmatch(file)
+    return file.startswith("LATE_anon_") or bool(canvas and canvas["late"])
 
 
 def _words(name: str) -> list[str]:

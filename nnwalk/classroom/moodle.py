@@ -27,6 +27,7 @@ HEAVIEST = 99_999
 FIGURES = 12
 # Moodle compares floats, so each range gets a sliver of room, this many places past the last.
 SLACK_PLACES = 4
+_CATEGORIES = "$course$/top/nnwalk/"
 _HOW_TO_TYPE = "Type each number with a decimal point, as in -0.25. Fractions are not read."
 
 
@@ -126,10 +127,16 @@ def _add_text(parent: ElementTree.Element, tag: str, text: str, **attributes: st
     ElementTree.SubElement(ElementTree.SubElement(parent, tag, attributes), "text").text = text
 
 
+def is_question_bank(data: bytes) -> bool:
+    """Moodle's own export of the same category starts with a comment."""
+    start = rb'<\?xml[^>]*>\s*<quiz>\s*<question type="category">\s*<category>\s*<text>'
+    return bool(re.match(start + re.escape(_CATEGORIES.encode()), data))
+
+
 def question_bank(specs: Iterable[Spec], category: str) -> bytes:
     quiz = ElementTree.Element("quiz")
     # One slash would nest a category.
-    path = f"$course$/top/nnwalk/{_xml_safe(category).replace('/', '//')}"
+    path = f"{_CATEGORIES}{_xml_safe(category).replace('/', '//')}"
     _add_text(ElementTree.SubElement(quiz, "question", type="category"), "category", path)
     for number, spec in enumerate(specs, 1):
         question = ElementTree.SubElement(quiz, "question", type="cloze")

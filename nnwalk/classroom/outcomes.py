@@ -12,7 +12,7 @@ from nnwalk.classroom.folder import Assignment
 from nnwalk.classroom.overrides import Override
 from nnwalk.classroom.results import has_answers
 from nnwalk.classroom.students import Student
-from nnwalk.classroom.submissions import Upload
+from nnwalk.classroom.submissions import Upload, likeliest
 from nnwalk.errors import InputError, clipped
 from nnwalk.explain.figures import Style
 from nnwalk.explain.marks import report
@@ -22,8 +22,9 @@ from nnwalk.render import formats
 from nnwalk.render.blocks import Page, Paragraph, Title
 from nnwalk.spec.sheet import read_sheet
 from nnwalk.spec.tree import Node
+from nnwalk.spec.widths import counted
 
-Status = Literal["graded", "overridden", "blank", "absent", "duplicate", "unreadable"]
+Status = Literal["graded", "overridden", "excused", "blank", "absent", "duplicate", "unreadable"]
 ITEM_COLUMNS = ("id", "item", "verdict", "points", "max_points", "slips", "caused_by")
 
 
@@ -37,6 +38,8 @@ class Submission(NamedTuple):
     files: tuple[str, ...]
     sheet: bytes | Unmarked
     override: Override = Override()
+    # Their other files, such as a scan.
+    beside: tuple[str, ...] = ()
 
 
 class Outcome(NamedTuple):
@@ -52,9 +55,12 @@ class Outcome(NamedTuple):
     slips: tuple[str, ...] = ()
     # The student's lines of items.csv.
     items: str = ""
+    # What later runs keep: the sheet that was marked, or why there was none.
+    sheet: bytes | Unmarked = b""
 
 
-def fetched(student: Student, uploads: Sequence[Upload], override: Override) -> Submission:
+def fetched(student: Student, own: Sequence[Upload], override: Override) -> Submission:
+    uploads = likeliest(own)
     names = tuple(upload.name for upload in uploads)
     sheet: bytes | Unmarked
     if not uploads:
@@ -67,7 +73,8 @@ def fetched(student: Student, uploads: Sequence[Upload], override: Override) -> 
             sheet = uploads[0].read()
         except InputError as error:
             sheet = Unmarked("unreadable", str(error))
-    return Submission(student, names, sheet, override)
+    beside = tuple(upload.name for upload in own if upload.name not in names)
+    return Submission(student, names, sheet, override, beside)
 
 
 def marked(task: Task, data: bytes, origin: str) -> Marks | Unmarked:
@@ -94,6 +101,8 @@ def feedback_page(
     score = "No score yet"
     if outcome.score is not None:
         score = f"Score: {score_text(outcome.score)} out of {score_text(outcome.max_score)}"
+    elif outcome.status == "excused":
+        score = "Excused"
     subtitle = f"{outcome.student.label} · {score}"
     notes = []
     if outcome.status == "overridden":
@@ -123,12 +132,19 @@ def _item_lines(student: Student, marks: Marks) -> str:
     )
 
 
+def _to_look_at(marks: Marks) -> str:
+    if not (names := [name for name, item in marks.items.items() if item.verdict == "unreadable"]):
+        return " ".join(marks.warnings)
+    unread = f"{counted(len(names), 'answer')} cannot be read: {clipped(', '.join(names), 200)}."
+    return " ".join([unread, f"{names[0]}: {marks.items[names[0]].remark}", *marks.warnings])
+
+
 def outcome_of(
     submission: Submission, marks: Marks | Unmarked, out_of: Fraction, is_scaled: bool
 ) -> Outcome:
     student, names = submission.student, submission.files
     if isinstance(marks, Unmarked):
-        outcome = Outcome(student, marks.status, None, out_of, names, marks.reason)
+        outcome = Outcome(student, marks.status, None, out_of, names, marks.reason, sheet=marks)
     else:
         items, score, most = marks.items.values(), marks.score, marks.max_score
         outcome = Outcome(
@@ -137,14 +153,17 @@ def outcome_of(
             score * out_of / most if is_scaled else score,
             out_of if is_scaled else most,
             names,
-            " ".join(marks.warnings),
+            _to_look_at(marks),
             marks.first_error,
             tuple(dict.fromkeys(item.slips[0] for item in items if item.slips)),
             _item_lines(student, marks),
+            submission.sheet,
         )
-    if (share := submission.override.share) is None:
+    if submission.override.is_excused:
+        return outcome._replace(status="excused", score=None)
+    if (theirs := submission.override.scaled(outcome.max_score)) is None:
         return outcome
-    return outcome._replace(status="overridden", score=share * outcome.max_score)
+    return outcome._replace(status="overridden", score=theirs)
 
 
 class Examiner(NamedTuple):
@@ -163,6 +182,9 @@ class Examiner(NamedTuple):
         else:
             task = Task.of(self.assignment.spec(submission.student, self.marking))
             marks = marked(task, submission.sheet, submission.files[0])
+        if isinstance(marks, Unmarked) and submission.beside:
+            others = clipped(", ".join(submission.beside), 400)
+            marks = marks._replace(reason=f"{marks.reason} Also handed in: {others}.")
         return outcome_of(submission, marks, self.out_of, self.is_scaled), marks
 
     def give_feedback(self, folder: Path, format: str, submission: Submission) -> Outcome:

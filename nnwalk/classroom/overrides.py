@@ -2,28 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
-from nnwalk.classroom.cells import as_text, score_text
+from nnwalk.classroom.cells import score_text
 from nnwalk.classroom.folder import Assignment
 from nnwalk.classroom.roster import clean
-from nnwalk.errors import clipped, suggestion
+from nnwalk.classroom.students import Directory
+from nnwalk.errors import InputError, clipped
 from nnwalk.spec.numbers import Unreadable, read_number
 from nnwalk.spec.table import Table, load_table
 
-COLUMNS = ("id", "score", "file", "note")
+COLUMNS = ("id", "score", "file", "note", "max_score")
+EXCUSED = "EX"
 
 
 class Override(NamedTuple):
-    # Of full marks, so that it keeps its meaning under another --total.
-    share: Fraction | None = None
+    # As it was typed, with the full mark of that day.
+    score: Fraction | None = None
+    out_of: Fraction = Fraction(1)
+    is_excused: bool = False
     file: str = ""
     note: str = ""
 
+    def scaled(self, out_of: Fraction) -> Fraction | None:
+        return None if self.score is None else self.score * out_of / self.out_of
+
     def said(self, out_of: Fraction) -> str:
-        score = "" if self.share is None else score_text(self.share * out_of)
+        score = EXCUSED if self.is_excused else score_text(self.scaled(out_of))
         return ", ".join(filter(None, [score, self.file, self.note]))
 
 
@@ -41,26 +49,47 @@ def read_score(table: Table, text: str, line: int) -> Fraction:
     return score
 
 
-def read_overrides(path: Path, assignment: Assignment, out_of: Fraction) -> dict[str, Override]:
-    """Scores are as grades.csv will show them, which is out of `out_of`."""
+def _scored(
+    table: Table, line: int, text: str, most: str, usual: Fraction, before: Override
+) -> Override:
+    if not text or text.upper() == EXCUSED:
+        return Override(is_excused=bool(text))
+    score = read_score(table, text, line)
+    if not (out_of := read_score(table, most, line) if most else usual):
+        raise table.fault("a max_score of 0 leaves nothing to score. Raise it.", line)
+    was, now = score_text(before.out_of), score_text(out_of)
+    if not most and score and score == before.score and was != now:
+        raise table.fault(
+            f"the score {text} was out of {was}, and the full mark is now {now}. Leave out "
+            "--overrides to rescale it, or add a column max_score to say which you mean.",
+            line,
+        )
+    if score > out_of:
+        problem = f"the score {text} is over the full mark of {now}."
+        raise table.fault(
+            f"{problem} Lower it, or change {'max_score' if most else '--total'}.", line
+        )
+    return Override(score, out_of)
+
+
+def read_overrides(
+    path: Path, assignment: Assignment, out_of: Fraction, earlier: Mapping[str, Override]
+) -> dict[str, Override]:
+    """A score is out of its row's max_score, or else out of `out_of`."""
     table = load_table(path, "usage", COLUMNS)
     places = [table.column(name) for name in COLUMNS]
     if places[0] is None or places[1] is places[2] is None:
         raise table.fault("it needs a header with `id`, and with `score`, `file` or both.")
-    ids = {
-        spelling(each.id): each.id for spelling in (as_text, str) for each in assignment.students
-    }
+    directory = Directory(assignment.students, str(assignment.path))
     overrides: dict[str, Override] = {}
     for line, row in zip(table.lines, table.rows, strict=True):
-        typed, score, file, note = ("" if place is None else row[place] for place in places)
-        if (id := ids.get(clean(typed))) is None:
-            problem = f"{assignment.path} has no student '{clipped(typed)}'."
-            raise table.fault(f"{problem} {suggestion(typed, ids.values())}", line)
+        typed, score, file, note, most = ("" if place is None else row[place] for place in places)
+        try:
+            id = directory.find(clean(typed)).id
+        except InputError as error:
+            raise table.fault(str(error), line) from None
         if id in overrides:
             raise table.fault(f"'{clipped(id)}' is here twice. Keep one row.", line)
-        share = read_score(table, score, line) / out_of if score else None
-        if share and share > 1:
-            problem = f"the score {score} is over the full mark of {score_text(out_of)}."
-            raise table.fault(f"{problem} Lower it, or change --total.", line)
-        overrides[id] = Override(share, file, clean(note))
+        scored = _scored(table, line, score, most, out_of, earlier.get(id, Override()))
+        overrides[id] = scored._replace(file=file, note=clean(note))
     return {id: override for id, override in overrides.items() if override != Override()}

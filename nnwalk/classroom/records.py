@@ -21,8 +21,8 @@ def record_text(fields: dict[str, Any]) -> str:
     return json.dumps(record, ensure_ascii=False, indent=1) + "\n"
 
 
-def read_record(path: Path, build: Callable[[dict[str, Any]], T]) -> T:
-    data = files.read_bytes(path, LARGEST_RECORD, "usage")
+def read_record(path: Path, build: Callable[[dict[str, Any]], T], limit: int = LARGEST_RECORD) -> T:
+    data = files.read_bytes(path, limit, "usage")
     try:
         record = json.loads(data)
         if (found := record["format"]) == FORMAT:

@@ -91,8 +91,9 @@ def _enrolled(known: Sequence[Student], listed: Sequence[Student]) -> tuple[Stud
     return tuple(students.values())
 
 
-def _write_documents(assignment: Assignment, format: str, student: Student) -> None:
+def _write_documents(assignment: Assignment, student: Student) -> None:
     """Only what is missing: a handout may have been read, or its sheet filled in."""
+    format = assignment.page_format
     handout, suffix = assignment.handout(student), formats.SUFFIXES[format]
     paths = (
         handout / "answers.yaml",
@@ -103,10 +104,10 @@ def _write_documents(assignment: Assignment, format: str, student: Student) -> N
         return
     spec = assignment.spec(student)
     hand_in = f"Fill in answers.yaml, and hand it in under the name {student.stem}.yaml"
-    question = addressed(question_page(spec, Style()), student)
+    title, *question = addressed(question_page(spec, Style()), student)
     contents = (
         f"# {hand_in}\n{Task.of(spec).sheet_text()}",
-        formats.render([*question, Paragraph([hand_in, "."])], format),
+        formats.render([title, Paragraph([hand_in, "."]), *question], format),
         formats.render(addressed(solution_page(spec, Style()), student), format),
     )
     make_folder(handout)
@@ -123,17 +124,17 @@ def set_work(
     seed: str | None,
     same: bool,
     id_column: str | None,
-    format: str,
+    format: str | None,
     jobs: int,
     progress: Progress | None,
 ) -> SetWork:
-    formats.require(format)
     question_page(spec, Style())  # What cannot be printed or marked is refused here.
     start = _resumed if os.path.lexists(path / RECORD) else _begun
     before = start(path, spec, seed, same)
+    formats.require(format := format or before.page_format)
     roster = read_roster(roster_path, id_column, before.id_column)
     students = _enrolled(before.students, roster.students)
-    assignment = before._replace(id_column=roster.id_column, students=students)
+    assignment = before._replace(id_column=roster.id_column, students=students, page_format=format)
 
     # Everything is drawn before anything is written, so that a refusal leaves nothing behind.
     is_new = {student: not os.path.exists(assignment.spec_path(student)) for student in students}
@@ -151,7 +152,7 @@ def set_work(
     for student in sorted(added):
         make_folder(assignment.spec_path(student).parent)
         files.write_whole(assignment.spec_path(student), texts.get(student, assignment.template))
-    write = partial(_write_documents, assignment._replace(students=()), format)
+    write = partial(_write_documents, assignment._replace(students=()))
     written = shared_out(write, students, len(students), jobs)
     for _ in reported(written, "Writing handout", len(students), progress):
         pass

@@ -1,12 +1,16 @@
-"""A student, and a file name for any id."""
+"""A student, the ids that they go by, and a file name for any id."""
 
 from __future__ import annotations
 
 import hashlib
 import re
 import unicodedata
-from collections.abc import Container
+from collections import defaultdict
+from collections.abc import Container, Sequence
 from typing import NamedTuple
+
+from nnwalk.classroom.cells import as_text
+from nnwalk.errors import InputError, clipped
 
 LONGEST_STEM = 80  # In bytes: file systems stop at 255.
 _PLAIN = re.compile(r"[^\W_](?:[\w.@+ -]*\w)?")
@@ -39,6 +43,32 @@ def composed(text: str) -> str:
 def folded(text: str) -> str:
     """Alike for all names that some file system takes for one."""
     return composed(unicodedata.normalize("NFD", text).upper().casefold())
+
+
+class Directory:
+    """Finds a student by any id that the roster has for them. Their own id comes first."""
+
+    def __init__(self, students: Sequence[Student], where: str) -> None:
+        self._where = where
+        self._by_id = {spelt(each.id): each for spelt in (as_text, str) for each in students}
+        self._by_any: dict[str, list[Student]] = defaultdict(list)
+        for each in students:
+            others = (each.email, each.school_id, each.login, each.canvas_id)
+            for id in {folded(id) for id in (each.id, each.stem, *others) if id}:
+                self._by_any[id].append(each)
+
+    def find(self, id: str) -> Student:
+        found = [self._by_id[id]] if id in self._by_id else self._by_any.get(folded(id), [])
+        if len(found) > 1:
+            rivals = " or ".join(each.label for each in found[:4])
+            raise InputError(f"'{clipped(id)}' could be {rivals}. Give the id of one.")
+        if not found:
+            # An id that is nearly the same is somebody else's, so none is suggested.
+            raise InputError(
+                f"{self._where} has no student '{clipped(id)}'. "
+                "Give their id, school id, username or email, as the roster has it."
+            )
+        return found[0]
 
 
 def stem_for(id: str, taken: Container[str]) -> str:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from nnwalk import files
 from nnwalk.classroom.students import composed
 from nnwalk.errors import InputError
-from nnwalk.spec.sheet import LARGEST_SHEET
+from nnwalk.spec.sheet import LARGEST_SHEET, read_sheet
 
 LARGEST_ZIP = 500 * files.MEGABYTE
 MOST_FILES = 100_000
@@ -30,12 +30,33 @@ class Upload(NamedTuple):
     read: Callable[[], bytes]
 
 
+def _is_untouched(data: bytes) -> bool:
+    """Whether it is an answer sheet as it was handed out."""
+    sheet = read_sheet(data, "sheet")
+    return bool(sheet.answers) and not sheet.strays and all(a.is_blank for a in sheet.answers)
+
+
+def _with_work(uploads: Sequence[Upload]) -> list[Upload]:
+    """Without blank sheets and second copies."""
+    seen, found = set(), []
+    for upload in uploads:
+        with suppress(InputError):
+            if (data := upload.read()) in seen:
+                continue
+            seen.add(data)
+            if _is_untouched(data):
+                continue
+        found.append(upload)
+    return found
+
+
 def likeliest(uploads: Sequence[Upload]) -> list[Upload]:
-    """Those that look most like answer sheets, so that a scan beside a sheet is no rival."""
-    for suffixes in (SHEET_SUFFIXES, (".txt",)):
-        if alike := [each for each in uploads if each.name.lower().endswith(suffixes)]:
-            return alike
-    return list(uploads)
+    """Where one student's work is: in sheets before text files, and in those before a scan."""
+    if len(uploads) > 1:
+        for suffixes in (SHEET_SUFFIXES, (".txt",), ("",)):
+            if found := _with_work([e for e in uploads if e.name.lower().endswith(suffixes)]):
+                return found
+    return list(uploads[:1])
 
 
 def _is_litter(part: str) -> bool:

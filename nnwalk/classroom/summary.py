@@ -15,7 +15,16 @@ from nnwalk.grading.task import Task
 from nnwalk.render.blocks import Block, Heading, Page, Paragraph, Prose, Table, Title
 from nnwalk.spec.widths import counted
 
-STATUSES = ("graded", "overridden", "blank", "absent", "duplicate", "unreadable", "unmatched")
+STATUSES = (
+    "graded",
+    "overridden",
+    "excused",
+    "blank",
+    "absent",
+    "duplicate",
+    "unreadable",
+    "unmatched",
+)
 # Of each kind. The rest are in problems.csv.
 MOST_LISTED = 8
 BANDS = ((100, "100%"), (90, "90–99%"), (75, "75–89%"), (50, "50–74%"), (0, "under 50%"))
@@ -25,7 +34,8 @@ _HEADINGS = {
     "unreadable": "Unreadable, so not scored",
     "unmatched": "Unmatched files",
     "blank": "Blank, and scored 0",
-    "warning": "Graded, with lines passed over",
+    "warning": "Graded, but worth a look",
+    "late": "Late on Canvas, with nothing taken off",
 }
 
 
@@ -35,10 +45,15 @@ def _rows(rows: Sequence[Sequence[object]]) -> list[list[Prose]]:
 
 class Summary:
     def __init__(
-        self, task: Task, outcomes: list[Outcome], problems: list[Problem], warnings: list[str]
+        self,
+        task: Task,
+        outcomes: list[Outcome],
+        problems: list[Problem],
+        kept: list[str],
+        warnings: list[str],
     ) -> None:
         self.title, self.outcomes, self.problems = task.title, outcomes, problems
-        self.warnings = warnings
+        self.kept, self.warnings = kept, warnings
         statuses: Counter[str] = Counter(outcome.status for outcome in outcomes)
         statuses["unmatched"] = sum(problem.status == "unmatched" for problem in problems)
         self.counts = {status: statuses[status] for status in STATUSES}
@@ -64,10 +79,16 @@ class Summary:
                 f"{self.title}: the class's marks" if self.title else "The class's marks",
                 f"{counted(len(self.outcomes), 'student')}: {', '.join(counts)}{strays}",
             ),
+            *self._kept(),
             *self._scores(),
             *self._to_reteach(),
             *self._to_look_at(),
         ]
+
+    def _kept(self) -> Iterator[Block]:
+        if self.kept:
+            kept = f"Kept from earlier runs: the work of {counted(len(self.kept), 'student')}"
+            yield Paragraph([f"{kept} with no file in this one. --fresh starts over."])
 
     def _scores(self) -> Iterator[Block]:
         if not self.scores:
@@ -89,17 +110,19 @@ class Summary:
             yield Table([["slip"], ["students"], ["the rule"]], _rows(rows), "lrl")
 
     def _to_look_at(self) -> Iterator[Block]:
+        labels = {each.student.id: each.student.label for each in self.outcomes}
         for status, heading in _HEADINGS.items():
             if not (own := [problem for problem in self.problems if problem.status == status]):
                 continue
             yield Heading([heading], tone="warning")
             most = MOST_LISTED
-            if status in ("absent", "blank"):
+            if status in ("absent", "blank", "late"):
                 most *= 5
-                yield Paragraph([", ".join(problem.id for problem in own[:most])])
+                # A name may hold a comma.
+                yield Paragraph(["; ".join(labels[problem.id] for problem in own[:most])])
             else:
                 for problem in own[:most]:
-                    yield Paragraph([f"{problem.id or problem.file} · {problem.reason}"])
+                    yield Paragraph([f"{labels.get(problem.id, problem.file)} · {problem.reason}"])
             if len(own) > most:
                 yield Paragraph([f"{PROBLEMS} lists {len(own) - most:,} more."], "quiet")
         if any(self.counts[status] for status in ("duplicate", "unreadable", "unmatched")):

@@ -62,11 +62,11 @@ def assign(
         str | None, text_option("--id-column", "NAME", "The roster's column of ids.")
     ] = None,
     format: Annotated[
-        str,
-        Option(
-            "--format", metavar="FORMAT", help="Of the pages: html, pdf, markdown, latex, text."
+        str | None,
+        text_option(
+            "--format", "FORMAT", "Of the pages: html (default), pdf, markdown, latex, text."
         ),
-    ] = "html",
+    ] = None,
     jobs: Jobs = None,
     json: AsJson = False,
     ascii: Ascii = False,
@@ -88,7 +88,7 @@ def assign(
             seed=seed,
             same=same,
             id_column=id_column,
-            format="html" if as_json else format,
+            format=None if as_json else format,
             jobs=_jobs(jobs),
             progress=progress,
         )
@@ -115,6 +115,9 @@ def grade(
         text_option("--overrides", "CSV", "Columns id, score, file, note. Reruns keep them."),
     ] = None,
     total: Total = None,
+    fresh: Annotated[
+        bool, Option("--fresh", help="Forget earlier runs' sheets, options and overrides.")
+    ] = False,
     format: Annotated[
         str | None,
         text_option(
@@ -127,12 +130,14 @@ def grade(
 ) -> None:
     """Mark a class: grades, feedback for each student, and what to reteach.
 
+    Run it again for late work. MARKS keeps the others' marks, and your options.
+
     \b
     Example:
       nnwalk grade hw1 submissions.zip -o marks --total 10
     """
     as_json = json or format == "json"
-    # One student's page may go to a file. A folder of marks lends its overrides.
+    # One student's page may go to a file. A folder of marks lends its options and overrides.
     has_suffix = bool(os.path.splitext(output or "")[1])
     to_file = student is not None and has_suffix and not os.path.isdir(str(output))
     with Progress() as progress:
@@ -143,7 +148,8 @@ def grade(
             student=student,
             overrides=overrides,
             total=total,
-            format="text" if format in (None, "json") else format,
+            fresh=fresh,
+            format=None if format == "json" else format,
             jobs=_jobs(jobs),
             progress=progress,
             **marking_keys(marking),

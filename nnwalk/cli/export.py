@@ -1,6 +1,7 @@
 """The `export` commands."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 MOST_VARIANTS = 2_000
 USUAL_VARIANTS = 20
+LARGEST_EXPORT = 500 * 2**20
 
 export = Typer(rich_markup_mode=None)
 Source = Annotated[
@@ -43,10 +45,17 @@ def _platforms(context: Context) -> None:
         raise InputError("name a platform: nnwalk export gradescope, canvas or moodle.")
 
 
-def _check_output(output: str | None, suffix: str) -> None:
-    """A slip of the hand must not put an export in the place of a spec or a record."""
-    if output and os.path.isfile(output) and not output.lower().endswith(suffix):
-        raise InputError(f"{output} exists, and is no {suffix} file. Choose another name with -o.")
+def _check_output(output: str | None, is_ours: Callable[[bytes], bool]) -> None:
+    """A slip of the hand must not put an export in the place of a roster or the submissions."""
+    from nnwalk import files
+
+    if not output or not os.path.isfile(output) or not (size := os.path.getsize(output)):
+        return
+    if size > LARGEST_EXPORT or not is_ours(files.read_bytes(output, size, "usage")):
+        raise InputError(
+            f"{output} exists, and is no earlier export of this kind. "
+            "Choose another name with -o, or delete it first."
+        )
 
 
 def _source(name: str, marking: MarkingOptions, output: str | None) -> "Assignment | Spec":
@@ -78,9 +87,9 @@ def gradescope(
     """
     from nnwalk.api.classroom import read_total
     from nnwalk.classroom.cells import score_text
-    from nnwalk.classroom.gradescope import autograder
+    from nnwalk.classroom.gradescope import autograder, is_autograder
 
-    _check_output(output, ".zip")
+    _check_output(output, is_autograder)
     made = autograder(_source(source, marking, output), marking_keys(marking), read_total(total))
     write(made.zip, output)
     note(f"On Gradescope, set the autograder's points to {score_text(made.points)}.")
@@ -103,10 +112,10 @@ def canvas(
     Example:
       nnwalk export canvas marks --assignment 'Homework 1' -o canvas.csv
     """
-    from nnwalk.classroom.canvas import canvas_import
+    from nnwalk.classroom.canvas import canvas_import, is_canvas_import
 
-    _check_output(output, ".csv")
-    made = canvas_import(Path(marks), assignment, absent_as_zero, output)
+    _check_output(output, is_canvas_import)
+    made = canvas_import(Path(marks), assignment, absent_as_zero)
     write(made.text.encode(), output)
     for status, ids in made.left_out.items():
         note(f"Left out as {status}, with no score: {clipped(', '.join(ids), 400)}")
@@ -143,11 +152,11 @@ def moodle(
       nnwalk export moodle spec.yaml --variants 30 --seed autumn -o bank.xml
     """
     from nnwalk.classroom.folder import Assignment
-    from nnwalk.classroom.moodle import question_bank
+    from nnwalk.classroom.moodle import is_question_bank, question_bank
     from nnwalk.classroom.variants import nameless_variants
     from nnwalk.classroom.workers import reported
 
-    _check_output(output, ".xml")
+    _check_output(output, is_question_bank)
     found = _source(source, marking, output)
     if isinstance(found, Assignment):
         if seed or same:
