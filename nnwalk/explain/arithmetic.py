@@ -65,13 +65,14 @@ class Writer:
 
     def comes_out(self, term: Term, result: Any) -> bool:
         """Whether a calculator, given the printed figures, lands on the printed result."""
+        stages = _stages_of(term) or [term]
+        if term.value == result and all(map(self.is_exact, stages)):
+            return True
         target = figure(result, self.style)
         unit = Inexact(target.unit or Decimal((0, (1,), -self.style.decimals)))
         size: Any = abs(target.shown)
         allowed = max(size / 1000, min(3 * unit / 2, size / 10 or unit))
-        errors: list[Any] = [
-            self.as_shown(stage).value - target.shown for stage in _stages_of(term) or [term]
-        ]
+        errors: list[Any] = [self.as_shown(stage).value - target.shown for stage in stages]
         return all(abs(error) <= allowed for error in errors)
 
     def math(self, term: Term) -> Math:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from nnwalk.compute.inexact import Inexact, Number, decimal_of
@@ -47,6 +48,18 @@ def _places(number: Decimal) -> int:
 
 def figure(number: Any, style: Style, extra: int = 0) -> Figure:
     """`extra` adds places, for a line whose arithmetic would not come out without them."""
+    if isinstance(number, Fraction):
+        return _of_fraction(number.numerator, number.denominator, style, extra)
+    return _figure(number, style, extra)
+
+
+@lru_cache(maxsize=4096)
+def _of_fraction(numerator: int, denominator: int, style: Style, extra: int) -> Figure:
+    """A page writes each number many times. The result is shared, so it must not be changed."""
+    return _figure(Fraction(numerator, denominator), style, extra)
+
+
+def _figure(number: Any, style: Style, extra: int) -> Figure:
     decimal = decimal_of(number)
     if not decimal.is_finite():
         return Figure([Word("overflow")], False, Inexact(decimal))
@@ -107,7 +120,8 @@ def joined(items: Iterable[Math], separator: str = ",") -> Math:
 
 
 def number(value: Any, style: Style, extra: int = 0) -> Shown:
-    return Shown(*figure(value, style, extra)[:2])
+    written = figure(value, style, extra)
+    return Shown(list(written.math), written.exact)
 
 
 def listed(values: Array, style: Style, extra: int = 0) -> Shown:
