@@ -8,6 +8,7 @@ import pytest
 
 import nnwalk
 from nnwalk.files import decode
+from nnwalk.spec.entries import Names
 from nnwalk.spec.load import bundled_path
 from nnwalk.spec.numbers import Unreadable, as_rows, as_vector, read_array, read_number
 
@@ -270,3 +271,49 @@ def test_valid_utf_8_is_always_read_as_utf_8():
             )
         )
         assert decode(text.encode(), "mine.yaml", "spec") == text
+
+
+PIECES = [
+    *"[](){},;:+-−./^×xe_?² \n٣",
+    "0",
+    "1",
+    "10",
+    "007",
+    "9" * 60,
+    "null",
+    "dW1",
+    "y_hat",
+    "T",
+]
+
+
+def scribbles(count):
+    draw = Random(3)
+    return ("".join(draw.choices(PIECES, k=draw.randint(0, 9))) for _ in range(count))
+
+
+@pytest.mark.parametrize("reader", ["number", "vector", "rows", "name"])
+def test_any_scribble_is_read_or_refused(reader, count=5000):
+    shapes = {"dW1": (3, 2), "y_hat": (1,)}
+    read = {
+        "number": read_number,
+        "vector": lambda text: read_array(text, as_vector),
+        "rows": lambda text: read_array(text, as_rows),
+        "name": lambda text: Names(shapes).entry(text, shapes),
+    }[reader]
+    refused = 0
+    for text in scribbles(count):
+        try:
+            read(text)
+        except Unreadable:
+            refused += 1
+    assert 0 < refused < count
+
+
+def test_numbers_survive_any_separators():
+    draw = Random(4)
+    for _ in range(500):
+        numbers = [Fraction(draw.randint(-999, 999), 100) for _ in range(draw.randint(2, 5))]
+        left, right = draw.choice(["[]", "()"])
+        text = draw.choice([", ", ",", " ", "; ", " , "]).join(f"{float(x):.2f}" for x in numbers)
+        assert read_array(left + text + right, as_vector).tolist() == numbers

@@ -101,3 +101,8 @@ def rows():
             yield Row(work, seconds, "PyTorch and `yaml.safe_load`", peer, ours.megabytes())
             yield Row(work, seconds, "PyTorch and PyYAML's C loader", quick_peer)
             yield Row(f"{work}, `--jobs 1`", one, "PyTorch and `yaml.safe_load`", peer)
+            for words in ("canvas marks --assignment HW", "gradescope hw", "moodle hw"):
+                export = Process(NNWALK, "export", *words.split(), "-o", "-", cwd=folder)
+                yield Row(
+                    f"`export {words.split()[0]}`, {count:,} students", *fastest(export, repeats=1)
+                )

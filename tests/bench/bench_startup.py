@@ -41,6 +41,7 @@ COMMANDS = [
     "check mine.yaml answers.yaml",
     "sheet salary",
     "specs",
+    "schema spec",
     "--help",
 ]
 
