@@ -23,8 +23,10 @@ def clipped(text: str, length: int = 60) -> str:
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, or lists them."""
     from difflib import get_close_matches
+    from textwrap import shorten
 
     spelling = {choice.lower(): choice for choice in choices}
     if near := get_close_matches(word[:100].lower(), spelling, n=1):
         return f"Did you mean '{spelling[near[0]]}'?"
-    return f"Choose from: {clipped(', '.join(spelling.values()), 200)}."
+    listed = shorten(", ".join(spelling.values()), 160, placeholder=" and others")
+    return f"Choose from: {listed}."
