@@ -1,6 +1,6 @@
 """The `why`, `collapse`, `folds` and `blame` commands."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from typer import Argument
 
@@ -16,14 +16,6 @@ OptionalSpec = Annotated[
     str | None,
     Argument(metavar="SPEC", help="A YAML file, a bundled name such as hat, or - for stdin."),
 ]
-Through = Annotated[
-    str | None, text_option("--through", "POINTS", "Build this shape: '1,0 2,3 5,0'.")
-]
-Tent = Annotated[int | None, text_option("--tent", "K", "Build a tent, folded K times.")]
-Fit = Annotated[
-    str | None, text_option("--fit", "CURVE", "Build a fit to sine, step, hill or parabola.")
-]
-Neurons = Annotated[int | None, text_option("--neurons", "N", "Neurons in the fit (default 8).")]
 Start = Annotated[str | None, text_option("--from", "X", "Where the interval starts.")]
 End = Annotated[str | None, text_option("--to", "X", "Where it ends.")]
 Depth = Annotated[
@@ -36,6 +28,23 @@ Weight = Annotated[
     str | None, text_option("--weight", "W", "The chain's largest weight (default 1).")
 ]
 Save = Annotated[str | None, text_option("--save", "FILE", "Write the network here, as a spec.")]
+
+
+class Folding(NamedTuple):
+    """The shape to build and the interval to look at, for `folds` and its picture."""
+
+    through: Annotated[
+        str | None, text_option("--through", "POINTS", "Build this shape: '1,0 2,3 5,0'.")
+    ] = None
+    tent: Annotated[int | None, text_option("--tent", "K", "Build a tent, folded K times.")] = None
+    fit: Annotated[
+        str | None, text_option("--fit", "CURVE", "Build a fit to sine, step, hill or parabola.")
+    ] = None
+    neurons: Annotated[
+        int | None, text_option("--neurons", "N", "Neurons in the fit (default 8).")
+    ] = None
+    start: Start = None
+    end: End = None
 
 
 def loaded(name: str | None, changes: Changes, given: list[str] | None = None) -> "Spec | None":
@@ -72,16 +81,7 @@ def collapse(spec: SpecName, changes: Changes, output: Output, save: Save = None
 
 
 def folds(
-    changes: Changes,
-    output: Output,
-    spec: OptionalSpec = None,
-    through: Through = None,
-    tent: Tent = None,
-    fit: Fit = None,
-    neurons: Neurons = None,
-    start: Start = None,
-    end: End = None,
-    save: Save = None,
+    folding: Folding, changes: Changes, output: Output, spec: OptionalSpec = None, save: Save = None
 ) -> None:
     """Find a network's creases and pieces, or build one for a shape.
 
@@ -90,15 +90,7 @@ def folds(
       nnwalk folds hat.yaml
       nnwalk folds --through '1,0 2,3 5,0' --save shape.yaml
     """
-    result = nnwalk.folds(
-        loaded(spec, changes),
-        through=through,
-        tent=tent,
-        fit=fit,
-        neurons=neurons,
-        start=start,
-        end=end,
-    )
+    result = nnwalk.folds(loaded(spec, changes), **folding._asdict())
     show_and_save(result, output, result.network, save)
 
 

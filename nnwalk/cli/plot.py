@@ -12,12 +12,9 @@ from nnwalk.cli.analyses import (
     ChainActivation,
     Depth,
     End,
-    Fit,
-    Neurons,
+    Folding,
     OptionalSpec,
     Start,
-    Tent,
-    Through,
     Weight,
     loaded,
 )
@@ -162,25 +159,14 @@ def sweep(
 
 @plot.command()
 @flattened
-def folds(
-    changes: Changes,
-    to: Destination,
-    spec: OptionalSpec = None,
-    through: Through = None,
-    tent: Tent = None,
-    fit: Fit = None,
-    neurons: Neurons = None,
-    start: Start = None,
-    end: End = None,
-) -> None:
+def folds(folding: Folding, changes: Changes, to: Destination, spec: OptionalSpec = None) -> None:
     """A network's creases and pieces.
 
     \b
     Example:
       nnwalk plot folds --fit sine --neurons 5 -o folds.png
     """
-    shape = {"through": through, "tent": tent, "fit": fit, "neurons": neurons}
-    _draw("folds", spec, changes, to, None, start=start, end=end, **shape)
+    _draw("folds", spec, changes, to, None, **folding._asdict())
 
 
 @plot.command()
