@@ -8,9 +8,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from nnwalk.api.result import Result, json_number
+from nnwalk.api.result import Result, json_array, json_number
 from nnwalk.api.specs import SpecLike, as_spec
 from nnwalk.compute.network import Origin, Spec
 from nnwalk.explain.figures import Style
@@ -22,13 +20,9 @@ from nnwalk.spec import tree
 from nnwalk.spec.settings import MARKING_KEYS, with_marking
 from nnwalk.spec.sheet import Sheet, load_sheet
 
-_numbers = np.frompyfunc(lambda x: None if x is None else json_number(x), 1, 1)
-
 
 def _json_value(value: Any) -> Any:
-    if value is None or isinstance(value, str):
-        return value
-    return np.asarray(_numbers(value), dtype=object).tolist()
+    return value if value is None or isinstance(value, str) else json_array(value)
 
 
 def json_points(points: Fraction) -> float | int | None:

@@ -85,6 +85,8 @@ class Result:
 
 
 def json_number(number: Any) -> float | int | None:
+    if number is None:  # A blank on an answer sheet.
+        return None
     try:
         size = float(number)
     except OverflowError:

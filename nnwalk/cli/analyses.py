@@ -18,15 +18,6 @@ OptionalSpec = Annotated[
 ]
 Start = Annotated[str | None, text_option("--from", "X", "Where the interval starts.")]
 End = Annotated[str | None, text_option("--to", "X", "Where it ends.")]
-Depth = Annotated[
-    int | None, text_option("--depth", "N", "Bound a chain of N one-neuron layers instead.")
-]
-ChainActivation = Annotated[
-    str | None, text_option("--activation", "NAME", "The chain's bend (default sigmoid).")
-]
-Weight = Annotated[
-    str | None, text_option("--weight", "W", "The chain's largest weight (default 1).")
-]
 Save = Annotated[str | None, text_option("--save", "FILE", "Write the network here, as a spec.")]
 
 
@@ -45,6 +36,20 @@ class Folding(NamedTuple):
     ] = None
     start: Start = None
     end: End = None
+
+
+class Chain(NamedTuple):
+    """The chain to bound, for `blame` and its picture."""
+
+    depth: Annotated[
+        int | None, text_option("--depth", "N", "Bound a chain of N one-neuron layers instead.")
+    ] = None
+    activation: Annotated[
+        str | None, text_option("--activation", "NAME", "The chain's bend (default sigmoid).")
+    ] = None
+    weight: Annotated[
+        str | None, text_option("--weight", "W", "The chain's largest weight (default 1).")
+    ] = None
 
 
 def loaded(name: str | None, changes: Changes, given: list[str] | None = None) -> "Spec | None":
@@ -95,13 +100,7 @@ def folds(
 
 
 def blame(
-    changes: Changes,
-    output: Output,
-    spec: OptionalSpec = None,
-    depth: Depth = None,
-    activation: ChainActivation = None,
-    weight: Weight = None,
-    given: Given = None,
+    chain: Chain, changes: Changes, output: Output, spec: OptionalSpec = None, given: Given = None
 ) -> None:
     """See whether the blame fades, explodes or dies.
 
@@ -111,4 +110,4 @@ def blame(
       nnwalk blame --depth 6 --activation sigmoid --weight 2
     """
     network = loaded(spec, changes, given)
-    show(nnwalk.blame(network, depth=depth, activation=activation, weight=weight), output)
+    show(nnwalk.blame(network, **chain._asdict()), output)

@@ -8,16 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 from typer import Context, Option, Typer
 
-from nnwalk.cli.analyses import (
-    ChainActivation,
-    Depth,
-    End,
-    Folding,
-    OptionalSpec,
-    Start,
-    Weight,
-    loaded,
-)
+from nnwalk.cli.analyses import Chain, End, Folding, OptionalSpec, Start, loaded
 from nnwalk.cli.options import Changes, Given, LearningRate, flattened, text_option
 from nnwalk.cli.output import note, write
 from nnwalk.cli.progress import Progress
@@ -195,13 +186,7 @@ def boundary(
 @plot.command()
 @flattened
 def blame(
-    changes: Changes,
-    to: Destination,
-    spec: OptionalSpec = None,
-    depth: Depth = None,
-    activation: ChainActivation = None,
-    weight: Weight = None,
-    given: Given = None,
+    chain: Chain, changes: Changes, to: Destination, spec: OptionalSpec = None, given: Given = None
 ) -> None:
     """The blame that reaches each layer.
 
@@ -209,7 +194,7 @@ def blame(
     Example:
       nnwalk plot blame vanishing-sigmoid.yaml -o blame.png
     """
-    _draw("blame", spec, changes, to, given, depth=depth, activation=activation, weight=weight)
+    _draw("blame", spec, changes, to, given, **chain._asdict())
 
 
 @plot.command()

@@ -9,7 +9,6 @@ import numpy as np
 
 from nnwalk.compute import terms
 from nnwalk.compute.formulas import Values
-from nnwalk.compute.names import split
 from nnwalk.compute.primitives import Array, as_floats
 from nnwalk.compute.steps import Step
 from nnwalk.compute.walk import run
@@ -132,14 +131,10 @@ def redone(item: Item, style: Style, is_first: bool) -> Iterator[Block]:
     """One wrong entry's line, by the slip that explains it and by the rule."""
     assert item.redo
     redo, step = item.redo, _at_fault(item.redo)
+    if not item.wrong_entries or (item.slips and item.remark and not redo.slipped):
+        return
     values = redo.walk.values if is_first else _own_values(redo)
     board = Board(redo.walk._replace(values=values), style)
-    if (
-        not item.wrong_entries
-        or not split(step.name)
-        or (item.slips and item.remark and not redo.slipped)
-    ):
-        return
     index = board.inside_index(redo.step.name, item.wrong_entries[0])
     lines = []
     if (

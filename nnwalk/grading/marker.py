@@ -14,7 +14,7 @@ from nnwalk.compute.primitives import as_floats
 from nnwalk.compute.steps import Step
 from nnwalk.compute.walk import Walk
 from nnwalk.grading import rounding
-from nnwalk.grading.intervals import Interval, outward
+from nnwalk.grading.intervals import Interval, objects, outward
 from nnwalk.grading.marks import WORST_FIRST, Item, Redo, Verdict, earned
 from nnwalk.grading.precision import steps_to
 from nnwalk.grading.rounding import fits, states
@@ -78,7 +78,7 @@ class Marker:
             numbers = [None if x is None else float(x) for x in typed.flat]
         if numbers == truths and not self.written[name].transposed:
             # With every digit right, there is no rounding to allow for.
-            exact = rounding.as_array([Interval(x, x, self.scale) for x in truths], true)
+            exact = objects([Interval(x, x, self.scale) for x in truths], true.shape)
             self.honest[name] = self.own[name] = exact
             return Judged(["correct"] * true.size)
 
@@ -100,8 +100,8 @@ class Marker:
             causes = self._passed_on(name, judged, causes)
             own = [self._carried(x, span) for x, span in zip(numbers, own, strict=True)]
 
-        self.honest[name] = rounding.as_array(honest, true)
-        self.own[name] = rounding.as_array(own, true) if causes else self.honest[name]
+        self.honest[name] = objects(honest, true.shape)
+        self.own[name] = objects(own, true.shape) if causes else self.honest[name]
         self.causes[name] = causes
         self.search.passed(step, is_blank=all(x is None for x in numbers))
         return judged

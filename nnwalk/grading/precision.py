@@ -13,7 +13,7 @@ from nnwalk.compute.network import Spec
 from nnwalk.compute.steps import Step, needed
 from nnwalk.compute.walk import Walk, walk
 from nnwalk.grading import rounding
-from nnwalk.grading.intervals import outward
+from nnwalk.grading.intervals import objects, outward
 from nnwalk.spec.entries import Entry
 
 FEWEST_DECIMALS, MOST_DECIMALS = 3, 6
@@ -66,7 +66,7 @@ def honest_intervals(done: Walk, steps: Iterable[Step], decimals: int) -> Values
     with np.errstate(all="ignore"):
         for step in steps:
             entries = rounding.honestly(step, done, values, scale)
-            values[step.name] = rounding.as_array(entries, done.values[step.name])
+            values[step.name] = objects(entries, done.values[step.name].shape)
     return values
 
 

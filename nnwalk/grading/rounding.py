@@ -123,10 +123,6 @@ def bounded(step: Step, entries: list[Interval], values: Values, scale: float) -
     return around(entries, points.ravel().tolist(), scale)
 
 
-def as_array(entries: list[Interval], like: Array) -> Array:
-    return objects(entries, like.shape)
-
-
 def lies_in(written: float, x: Interval, reach: float = 0.0) -> bool:
     reach += 1e-12 * abs(written) + (SNAP / x.scale if x.scale else 0)
     return x.low - reach <= written <= x.high + reach and x.is_bounded

@@ -12,7 +12,7 @@ from nnwalk.compute.primitives import Array
 from nnwalk.compute.steps import Step
 from nnwalk.compute.walk import Walk
 from nnwalk.grading import rounding
-from nnwalk.grading.intervals import Interval, outward
+from nnwalk.grading.intervals import Interval, objects, outward
 from nnwalk.grading.slips import Way, ways_to_slip
 
 # How far back to look, so that a long network and a wild sheet cannot take long.
@@ -161,7 +161,7 @@ class Search:
             )
             if routes:
                 entries = rounding.spanned(rounding.worked(blank, routes, values, self.scale))
-                changed[blank.name] = rounding.as_array(entries, self.own[blank.name])
+                changed[blank.name] = objects(entries, self.own[blank.name].shape)
         return changed
 
 
