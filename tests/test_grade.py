@@ -24,9 +24,9 @@ from homework import (
 
 import nnwalk
 from nnwalk.classroom import submissions, workers
-from nnwalk.classroom.cells import score_text
 from nnwalk.classroom.matching import Matcher
 from nnwalk.classroom.students import Student
+from nnwalk.grading.marks import score_text
 from nnwalk.render.blocks import Title
 
 RIGHT = sheet_for(SPEC)

@@ -203,6 +203,12 @@ def test_a_square_answer_the_other_way_round():
     assert (item["slips"], item["given"][0]) == (["transposed_weights"], [1.12, 1.92])
 
 
+def test_the_report_rounds_a_tied_score_upward():
+    # One right entry of two, on an answer worth a quarter, earns 0.125.
+    page = str(check({"a2": [6, 1]}, ask={"a2": 0.25}))
+    assert "Score: 0.13 out of 0.25" in page
+
+
 def test_only_given_keeps_to_an_explicit_ask():
     result = check({"L": 50}, ask=["z1"])
     assert (result.ok, result.score) == (False, 0)

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 from nnwalk.api.check import Check
 from nnwalk.api.result import Result, json_number, whole_number
 from nnwalk.api.specs import SpecLike, as_spec
-from nnwalk.classroom.cells import score_text
 from nnwalk.classroom.folder import finished_assignment
 from nnwalk.classroom.marking import Marking
 from nnwalk.classroom.outcomes import Outcome, Unmarked, feedback_page
@@ -22,6 +21,7 @@ from nnwalk.classroom.workers import Progress
 from nnwalk.compute.network import Origin
 from nnwalk.errors import InputError, clipped
 from nnwalk.explain.figures import Style
+from nnwalk.grading.marks import score_text
 from nnwalk.render import formats
 from nnwalk.render.blocks import Page, Paragraph, Table, Title
 from nnwalk.spec import tree

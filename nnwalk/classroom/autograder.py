@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from nnwalk import files
-from nnwalk.classroom.cells import score_text
 from nnwalk.classroom.gradescope import CLASS_FILE
 from nnwalk.classroom.outcomes import Unmarked, marked
 from nnwalk.classroom.records import read_record
@@ -20,7 +19,7 @@ from nnwalk.classroom.submissions import folder_uploads, likeliest
 from nnwalk.compute.network import Origin
 from nnwalk.errors import InputError, clipped
 from nnwalk.explain.figures import Style
-from nnwalk.grading.marks import Marks
+from nnwalk.grading.marks import Marks, score_text
 from nnwalk.grading.task import Task
 from nnwalk.problems.worksheet import question_page
 from nnwalk.render import formats

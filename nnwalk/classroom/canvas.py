@@ -7,12 +7,13 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
-from nnwalk.classroom.cells import as_text, csv_text, score_text
+from nnwalk.classroom.cells import as_text, csv_text
 from nnwalk.classroom.gradebook import GRADE_COLUMNS, GRADES, stored_gradebook
 from nnwalk.classroom.overrides import EXCUSED, read_score
 from nnwalk.classroom.roster import clean
 from nnwalk.classroom.students import Student
 from nnwalk.errors import InputError, clipped
+from nnwalk.grading.marks import score_text
 from nnwalk.spec.table import load_table
 
 HEADER = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")

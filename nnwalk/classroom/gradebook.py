@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from nnwalk import files
-from nnwalk.classroom.cells import as_text, csv_text, score_text
+from nnwalk.classroom.cells import as_text, csv_text
 from nnwalk.classroom.folder import Assignment, student_fields
 from nnwalk.classroom.kept import SHEETS, kept_text
 from nnwalk.classroom.outcomes import ITEM_COLUMNS, Outcome
@@ -30,6 +30,7 @@ from nnwalk.classroom.overrides import EXCUSED, Override
 from nnwalk.classroom.records import make_folder, read_record, record_text
 from nnwalk.classroom.students import Student
 from nnwalk.errors import InputError
+from nnwalk.grading.marks import score_text
 from nnwalk.render.formats import SUFFIXES
 
 RECORD, GRADES, ITEMS, PROBLEMS = "marks.json", "grades.csv", "items.csv", "problems.csv"

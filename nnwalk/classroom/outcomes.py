@@ -7,7 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from nnwalk.classroom.cells import as_text, csv_text, score_text
+from nnwalk.classroom.cells import as_text, csv_text
 from nnwalk.classroom.folder import Assignment
 from nnwalk.classroom.overrides import Override
 from nnwalk.classroom.results import has_answers
@@ -16,7 +16,7 @@ from nnwalk.classroom.submissions import Upload, likeliest
 from nnwalk.errors import InputError, clipped
 from nnwalk.explain.figures import Style
 from nnwalk.explain.marks import report
-from nnwalk.grading.marks import Marks
+from nnwalk.grading.marks import Marks, score_text
 from nnwalk.grading.task import Task
 from nnwalk.render import formats
 from nnwalk.render.blocks import Page, Paragraph, Title

@@ -7,11 +7,11 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
-from nnwalk.classroom.cells import score_text
 from nnwalk.classroom.folder import Assignment
 from nnwalk.classroom.roster import clean
 from nnwalk.classroom.students import Directory
 from nnwalk.errors import InputError, clipped
+from nnwalk.grading.marks import score_text
 from nnwalk.spec.numbers import Unreadable, read_number
 from nnwalk.spec.table import Table, load_table
 

@@ -5,10 +5,9 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Any
 
-from nnwalk.classroom.cells import score_text
 from nnwalk.explain.figures import Style
 from nnwalk.explain.marks import item_message, report
-from nnwalk.grading.marks import Item, Marks
+from nnwalk.grading.marks import Item, Marks, score_text
 from nnwalk.render import formats
 from nnwalk.render.plain import printable
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from statistics import mean, median
 
-from nnwalk.classroom.cells import score_text
 from nnwalk.classroom.gradebook import PROBLEMS, Problem
 from nnwalk.classroom.outcomes import Outcome
+from nnwalk.grading.marks import score_text
 from nnwalk.grading.slips import SLIPS
 from nnwalk.grading.task import Task
 from nnwalk.render.blocks import Block, Heading, Page, Paragraph, Prose, Table, Title

@@ -86,8 +86,8 @@ def gradescope(
       nnwalk export gradescope hw1 -o autograder.zip
     """
     from nnwalk.api.classroom import read_total
-    from nnwalk.classroom.cells import score_text
     from nnwalk.classroom.gradescope import autograder, is_autograder
+    from nnwalk.grading.marks import score_text
 
     _check_output(output, is_autograder)
     made = autograder(_source(source, marking, output), marking_keys(marking), read_total(total))

@@ -11,7 +11,7 @@ from nnwalk.compute.names import entry_name
 from nnwalk.errors import clipped
 from nnwalk.explain.figures import Style
 from nnwalk.explain.redo import place_of, redone, rule_of, written
-from nnwalk.grading.marks import MISTAKES, Item, Marks
+from nnwalk.grading.marks import MISTAKES, Item, Marks, score_text
 from nnwalk.grading.slips import SLIPS
 from nnwalk.render.blocks import Block, Heading, Page, Paragraph, Prose, Table, Title, Tone
 
@@ -26,9 +26,8 @@ _TONES: dict[str, Tone] = {
 _MOST_NAMED = 6
 
 
-def points_text(points: Fraction) -> str:
-    """To two places, where it does not end sooner."""
-    return f"{float(points):.2f}".rstrip("0").rstrip(".")
+def _points(points: Fraction) -> str:
+    return score_text(points, places=2)
 
 
 def wrong_names(name: str, item: Item) -> list[str]:
@@ -89,7 +88,7 @@ def _mistake(marks: Marks, name: str, title: str, style: Style) -> Iterator[Bloc
 def _table(marks: Marks) -> Table:
     rows: list[list[Prose]] = []
     for name, item in marks.items.items():
-        mark = f"{points_text(item.points)}/{points_text(item.max_points)}"
+        mark = f"{_points(item.points)}/{_points(item.max_points)}"
         rows.append([[name], [item.verdict.replace("_", "-")], [mark], [item_message(marks, name)]])
     tones = tuple(_TONES[item.verdict] for item in marks.items.values())
     header: list[Prose] = [["answer"], ["verdict"], ["marks"], ["note"]]
@@ -108,7 +107,7 @@ def _others(marks: Marks, style: Style) -> Iterator[Block]:
 
 def report(marks: Marks, style: Style, every: bool = False) -> Page:
     """With `every`, each mistake is worked again, from the student's own numbers."""
-    score = f"Score: {points_text(marks.score)} out of {points_text(marks.max_score)}"
+    score = f"Score: {_points(marks.score)} out of {_points(marks.max_score)}"
     page: Page = [Title(f"{marks.title}: your marks" if marks.title else "Your marks", score)]
     if marks.feedback == "score":
         return page

@@ -15,6 +15,7 @@ from nnwalk.compute.walk import Walk
 Verdict = Literal["correct", "follow_through", "imprecise", "wrong", "missing", "unreadable"]
 # A quantity takes the first of these that any of its entries has.
 WORST_FIRST: tuple[Verdict, ...] = ("wrong", "imprecise", "missing", "follow_through", "correct")
+SCORE_PLACES = 4
 MISTAKES = ("wrong", "imprecise", "unreadable")
 
 
@@ -77,6 +78,17 @@ def _total(points: list[Any]) -> Fraction:
     # Whole numbers add many times faster than fractions do.
     whole = sum(x.numerator for x in points if x.denominator == 1)
     return sum((x for x in points if x.denominator != 1), Fraction(whole))
+
+
+def score_text(score: Fraction | None, places: int = SCORE_PLACES) -> str:
+    """Scores stay fractions until here, where they are rounded once, ties upward."""
+    if score is None:
+        return ""
+    if score.denominator == 1:
+        return str(score.numerator)
+    units = (2 * score.numerator * 10**places + score.denominator) // (2 * score.denominator)
+    whole, part = divmod(units, 10**places)
+    return f"{whole}.{part:0{places}}".rstrip("0").rstrip(".")
 
 
 def earned(verdicts: Sequence[Verdict], points: Fraction, follow_through: Fraction) -> Fraction:
