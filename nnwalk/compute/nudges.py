@@ -49,8 +49,10 @@ class Nudged(NamedTuple):
         if array.shape != self.base.shape:
             array = np.broadcast_to(array, self.base.shape)
         if self.rows is None:
-            return array.T[self.columns]
-        return array[self.rows] if self.columns is None else array[self.rows, self.columns, None]
+            return array.T.take(self.columns, 0)
+        if self.columns is None:
+            return array.take(self.rows, 0)
+        return array.take(self.rows * array.shape[1] + self.columns)[:, None]
 
     def moves(self) -> Array:
         return self.entries - self.part_of(self.base)
@@ -79,14 +81,14 @@ class Nudged(NamedTuple):
         if self.columns is None:
             change = (moves[:, None] @ right)[:, 0] if right.ndim == 3 else moves @ right
         else:
-            read = right[cases, self.columns] if right.ndim == 3 else right[self.columns]
+            read = right[cases, self.columns] if right.ndim == 3 else right.take(self.columns, 0)
             if self.rows is None:
                 product = moves[:, :, None] * read[:, None]
                 product += unmoved
                 return product
             change = moves * read
         if right.ndim == 2:
-            return Nudged(unmoved, self.rows, None, unmoved[self.rows] + change)
+            return Nudged(unmoved, self.rows, None, unmoved.take(self.rows, 0) + change)
         unmoved[cases, self.rows] += change
         return unmoved
 

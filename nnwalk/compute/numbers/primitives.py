@@ -244,4 +244,4 @@ def as_floats(x: Array) -> Array:
 
 
 def is_exact(x: Array) -> bool:
-    return bool(x.dtype.hasobject) and all(isinstance(entry, Fraction) for entry in x.flat)
+    return bool(x.dtype.hasobject) and set(map(type, x.flat)) <= {Fraction}

@@ -81,6 +81,13 @@ class Reduction(Along):
         return [tuple(WHOLE if n - rank in self.axes else part for n, part in enumerate(region))]
 
 
+def _row_sums(x: Array) -> Array:
+    if x.dtype.hasobject:
+        return np.add.reduce(x, -1, keepdims=True)
+    # One product sums floats fastest.
+    return (x.reshape(-1, x.shape[-1]) @ np.ones(x.shape[-1])).reshape(*x.shape[:-1], 1)
+
+
 class Sum(Reduction):
     name, binding, needs = "sum", PRODUCT, (PRODUCT,)
     advice = "Work out each term, then add them all."
@@ -89,9 +96,9 @@ class Sum(Reduction):
     def compute(self, node: Formula, *arrays: Array) -> Array:
         (x,) = arrays
         if self.axes is None:
-            return np.add.reduce(in_a_row(x, len(node.operands[0].shape), None), -1, keepdims=True)
-        if self.axes == (-1,) and x.ndim == 2 and not x.dtype.hasobject:
-            return x @ np.ones((x.shape[-1], 1))  # A product sums floats fastest.
+            return _row_sums(in_a_row(x, len(node.operands[0].shape), None))
+        if self.axes == (-1,) and x.ndim == 2:
+            return _row_sums(x)
         if all(x.shape[axis] == 1 for axis in self.axes):
             return x
         return np.add.reduce(x, self.axes, keepdims=True)
