@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnwalk.compute.formulas import Formula
-from nnwalk.compute.graph import moved_by, needed
+from nnwalk.compute.graph import Step, moved_by, needed
 from nnwalk.compute.numbers.primitives import Array, Values, as_floats, as_pencil
 from nnwalk.compute.ops.arithmetic import Function
 from nnwalk.compute.ops.products import matmul, times, transpose
@@ -23,9 +23,11 @@ from nnwalk.compute.walk import Walk, size_of_terms
 
 # Numbers in the widest array of one stack of cases. Small stacks stay in the processor's cache.
 STACK_SIZE = 40_000
+_SUM_OF_ALL = Sum()
 
 
-class Nudged(NamedTuple):
+@dataclass(slots=True)
+class Nudged:
     """A stack of copies of a matrix, in each of which one entry, row or column has moved.
 
     It is not written out while the ops that meet it can work on the moved part alone.
@@ -41,6 +43,15 @@ class Nudged(NamedTuple):
     @property
     def size(self) -> int:
         return int(self.entries.size)
+
+    def __getitem__(self, cases: slice) -> Nudged:
+        rows, columns = (None if x is None else x[cases] for x in (self.rows, self.columns))
+        return Nudged(self.base, rows, columns, self.entries[cases])
+
+    def moves_with(self, other: Nudged) -> bool:
+        """Whether the same part has moved in each copy of both."""
+        pairs = (self.rows, other.rows), (self.columns, other.columns)
+        return all(own is theirs or np.array_equal(own, theirs) for own, theirs in pairs)
 
     def part_of(self, array: Array) -> Array:
         """The same part of another matrix, for each copy."""
@@ -101,10 +112,12 @@ def _transposed(x: Array) -> Array:
     return x.transposed() if isinstance(x, Nudged) else x.mT
 
 
-class _NudgeCost(NamedTuple):
-    """What one nudge takes."""
+class _Plan(NamedTuple):
+    """What one nudge of a quantity takes."""
 
-    widest_array: int
+    steps: list[Step]
+    # For the quantity and each of those steps, the size of the widest array on the way to it.
+    widths: dict[str, int]
     multiplications: int
 
 
@@ -126,7 +139,7 @@ class Nudger:
         self.quantities = walk.spec.quantities
         self.forward = needed([s for s in walk.steps if s.phase == "forward"], [self.output])
         self._unmoved: dict[Formula, Array] = {}
-        self._costs: dict[str, _NudgeCost] = {}
+        self._plans: dict[str, _Plan] = {}
         self._tally = _Tally()
 
     def number(self, value: Fraction) -> Fraction | float:
@@ -136,60 +149,78 @@ class Nudger:
         """The output with each chosen entry, by its flat index, moved up by h; and moved down."""
         places = np.concatenate([chosen, chosen])
         moves = np.repeat([[self.number(h)], [self.number(-h)]], len(chosen), axis=0)
-        count = max(1, STACK_SIZE // self._cost_of(name).widest_array)
-        stacks = (slice(first, first + count) for first in range(0, len(places), count))
-        found = np.concatenate([self._stack(name, places[each], moves[each]) for each in stacks])
+        steps, widths, _ = self._plan(name)
+        # Steps in which little moves are worked for all the cases at once, and the rest in stacks.
+        narrow = [step for step in steps if widths[step.name] * len(places) <= STACK_SIZE]
+        wide = [step for step in steps if widths[step.name] * len(places) > STACK_SIZE]
+        moved = self._through(narrow, {name: self._nudged(name, places, moves)})
+        found = np.empty(len(places), self.values[self.output].dtype)
+        count = max(1, STACK_SIZE // max(widths.values()))
+        for first in range(0, len(places), count):
+            stack = slice(first, first + count)
+            values = self._through(wide, {each: x[stack] for each, x in moved.items()})
+            found[stack] = _in_full(values.get(self.output, self.values[self.output])).ravel()
         return found[: len(chosen)], found[len(chosen) :]
 
     def work_for(self, name: str) -> int:
         """Roughly the multiplications that one nudge of a quantity takes."""
-        return self._cost_of(name).multiplications
+        return self._plan(name).multiplications
+
+    def _nudged(self, name: str, chosen: Array, moves: Array) -> Nudged:
+        matrix = self.values[name].reshape(-1, self.values[name].shape[-1])
+        rows, columns = np.divmod(chosen, matrix.shape[1])
+        return Nudged(matrix, rows, columns, matrix.take(chosen)[:, None] + moves)
+
+    def _plan(self, name: str) -> _Plan:
+        if name not in self._plans:
+            self._plans[name] = self._tried(name)
+        return self._plans[name]
 
     @np.errstate(all="ignore")
-    def _cost_of(self, name: str) -> _NudgeCost:
+    def _tried(self, name: str) -> _Plan:
         """Found by trying one nudge."""
-        if self.pencil:
-            return _NudgeCost(1, 0)  # Only a small check is worked in pencil.
-        if name not in self._costs:
-            self._tally = _Tally()
-            self._stack(name, np.zeros(1, int), np.zeros((1, 1)))
-            products = sum(node.op.cost(node) for node in self._tally.in_full)
-            # To work one entry of an array takes about as long as ten multiplications.
-            sizes = self._tally.sizes
-            self._costs[name] = _NudgeCost(max(sizes, default=1), products + 10 * sum(sizes))
-        return self._costs[name]
-
-    def _stack(self, name: str, chosen: Array, moves: Array) -> Array:
-        """The output for each chosen entry, when it has made its own move."""
-        base = self.values[name]
-        matrix = base.reshape(-1, base.shape[-1])
-        rows, columns = np.divmod(chosen, base.shape[-1])
-        nudged = Nudged(matrix, rows, columns, matrix[rows, columns, None] + moves)
-        values: Values = {**self.values, name: nudged}
-        if base.ndim > 2:
-            values[name] = self._written_out(nudged).reshape(-1, *base.shape)
-        moved = {name}
+        self._tally = _Tally()
+        moved = {name: self._nudged(name, np.zeros(1, int), np.zeros((1, 1), int))}
+        steps, widths, sizes = [], {name: 1}, self._tally.sizes
         for step in moved_by(self.forward, moved):
-            result = self._worked(step.rule, values, moved)
-            moved.add(step.name)
-            values[step.name] = as_pencil(_in_full(result)) if self.pencil else result
-        return np.broadcast_to(_in_full(values[self.output]).ravel(), len(chosen))
+            earlier, result = len(sizes), self._worked(step.rule, moved)
+            # A result with no axis for the cases has not moved after all.
+            if isinstance(result, Nudged) or result.ndim > self.values[step.name].ndim:
+                steps.append(step)
+                moved[step.name] = result
+                widths[step.name] = max(
+                    sizes[earlier:] + [widths.get(x, 1) for x in step.rule.reads]
+                )
+        products = sum(node.op.cost(node) for node in self._tally.in_full)
+        # To work one entry of an array takes about as long as ten multiplications.
+        return _Plan(steps, widths, products + 10 * sum(sizes))
+
+    def _through(self, steps: list[Step], moved: Values) -> Values:
+        for step in steps:
+            moved[step.name] = self._worked(step.rule, moved)
+        return moved
 
     def _written_out(self, x: Array) -> Array:
         if isinstance(x, Nudged):
             self._tally.sizes.append(x.base.size)
         return _in_full(x)
 
-    def _worked(self, formula: Formula, values: Values, moved: set[str]) -> Array:
+    def _read(self, name: str, moved: Values) -> Array:
+        unmoved = self.values[name]
+        if isinstance(x := moved.get(name, unmoved), Nudged) and unmoved.ndim > 2:
+            return self._written_out(x).reshape(-1, *unmoved.shape)
+        return x
+
+    def _worked(self, formula: Formula, moved: Values) -> Array:
         plain_numbers, instructions = formula.program
-        known = [values[name] for name in formula.reads] + plain_numbers
+        known = [self._read(name, moved) for name in formula.reads] + plain_numbers
         for node, places in instructions:
-            if moved.isdisjoint(node.reads):
+            if moved.keys().isdisjoint(node.reads):
                 known.append(self._at_rest(node))
             else:
                 known.append(self._computed(node, [known[place] for place in places]))
                 self._tally.sizes.append(known[-1].size)
-        return known[-1]
+        return as_pencil(self._written_out(known[-1])) if self.pencil else known[-1]
 
     def _at_rest(self, node: Formula) -> Array:
         """Its value with nothing nudged."""
@@ -205,12 +236,12 @@ class Nudger:
                 return self._product(node, *arrays)
             if node.op is transpose:
                 return first.transposed() if len(node.shape) == 2 else first
-            if node.op == Sum():
+            if node.op == _SUM_OF_ALL:
                 return self._at_rest(node) + first.moves().sum(axis=1).reshape(-1, 1, 1)
             if isinstance(node.op, Function) and self._moves_alike(node, first, arrays):
                 parts = (x.entries if isinstance(x, Nudged) else first.part_of(x) for x in arrays)
                 entries = node.op.compute(node, *parts)
-                return first._replace(base=self._at_rest(node), entries=entries)
+                return Nudged(self._at_rest(node), first.rows, first.columns, entries)
         self._tally.in_full.append(node)
         return node.op.compute(node, *map(self._written_out, arrays))
 
@@ -218,7 +249,7 @@ class Nudger:
         """Whether every operand has moved in the same part of the result as `first`, if at all."""
         shape = self._at_rest(node).shape
         return all(
-            x.rows is first.rows and x.columns is first.columns and x.base.shape == shape
+            x.base.shape == shape and x.moves_with(first)
             if isinstance(x, Nudged)
             else np.ndim(x) <= 2
             for x in arrays
