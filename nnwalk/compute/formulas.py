@@ -46,8 +46,6 @@ class Edit(NamedTuple):
     factor: float = 1
     # Whoever makes it once makes it at every like part, as with the wrong key for a logarithm.
     is_for_every_use: bool = False
-    # Such as "sigmoid for tanh". Its derivative on the way back is then no second mistake.
-    swap: str = ""
 
 
 class Condition(NamedTuple):

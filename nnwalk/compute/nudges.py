@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,7 +50,7 @@ class Nudged:
 
     def moves_with(self, other: Nudged) -> bool:
         """Whether the same part has moved in each copy of both."""
-        pairs = (self.rows, other.rows), (self.columns, other.columns)
+        pairs: Any = (self.rows, other.rows), (self.columns, other.columns)
         return all(own is theirs or np.array_equal(own, theirs) for own, theirs in pairs)
 
     def part_of(self, array: Array) -> Array:

@@ -22,11 +22,12 @@ from nnwalk.compute.numbers.primitives import Array, Values
 from nnwalk.compute.numbers.rounding_habits import ToNearest
 from nnwalk.compute.ops.arithmetic import Function, add, divide, minus, multiply, power, subtract
 from nnwalk.compute.ops.functions import exp, log
+from nnwalk.compute.ops.products import matmul
 from nnwalk.compute.ops.reductions import Mean, Sum
 from nnwalk.compute.quantities import RATE, inside_shape
 from nnwalk.compute.routes import usual_route
 from nnwalk.compute.walk import Walk, once_for_all_variants
-from nnwalk.grading import rounding, updates
+from nnwalk.grading import roles, rounding, updates
 
 # From one part of a formula, another way to its value. None where it does not apply.
 Detour = Callable[[Formula], Formula | None]
@@ -38,6 +39,16 @@ def _or_itself(detour: Detour, part: Formula) -> Formula:
 
 def _named_by_its_op(part: Formula) -> Formula | None:
     return part.op.detour(part)
+
+
+def _is_times_the_rate(part: Formula) -> bool:
+    first = part.operands[0].quantity if part.op is multiply else None
+    # Each of several updates has its own name for the rate.
+    return first is not None and first._replace(name=RATE.name) == RATE
+
+
+def _is_of_settings(part: Formula) -> bool:
+    return bool(part.quantities) and all(each.role == "setting" for each in part.quantities)
 
 
 def _to_nearest(intervals: Array, scale: float) -> Array:
@@ -83,6 +94,9 @@ class Detours:
             for step in walk.steps
             if step.role == "result" and step.by_hand[0].op == step.formula.op
         }
+        # A rule that keeps figures has its stages written into it already.
+        stages = () if updates.keeps_figures(walk) else filter(roles.is_stage, walk.steps)
+        self.stages = {step.name: step.formula for step in stages}
         self.all: tuple[Detour, ...] = (
             _named_by_its_op,
             self._mean_of_squares,
@@ -90,6 +104,8 @@ class Detours:
             self._factor_over_the_divisor,
             self._times_the_reciprocal,
             self._rate_over_the_count,
+            self._rate_in_the_velocity,
+            self._power_of_a_setting,
         )
         self._route = cache(self._taken)
 
@@ -165,10 +181,12 @@ class Detours:
         return -log(exp(score) / total) if isinstance(self._opened(total).op, Sum) else None
 
     def _factor_over_the_divisor(self, part: Formula) -> Formula | None:
-        """ab/c or a(b/c) as (a/c)b, such as a norm's γ/σ, or an optimizer's η/√v."""
-        if part.op is divide and (top := self._opened(part.operands[0])).op is multiply:
-            (a, b), c = top.operands, part.operands[1]
-            return self.rounded(a / c) * b
+        """ab/c or a(b/c) as (a/c)b, such as a norm's γ/σ, Q/√d, or an optimizer's η/√v."""
+        if part.op is divide:
+            top, c = self._opened(part.operands[0]), part.operands[1]
+            if top.op is multiply or (top.op is matmul and not c.shape):
+                a, b = top.operands
+                return top.on(self.rounded(a / c), b)
         for a, other in permutations(part.operands) if part.op is multiply else ():
             if (quotient := self._opened(other)).op is divide:
                 b, c = quotient.operands
@@ -183,10 +201,27 @@ class Detours:
 
     def _rate_over_the_count(self, part: Formula) -> Formula | None:
         """A batch's update as η/m times the sum of its gradients."""
-        if part.op is not multiply or part.operands[0].quantity != RATE or self.count < 3:
+        if not _is_times_the_rate(part) or self.count < 3:
             return None
         rate, step = part.operands
         return self.rounded(rate / self.count) * (self.count * step)
+
+    def _rate_in_the_velocity(self, part: Formula) -> Formula | None:
+        """η(μv + g) as μ(ηv) + ηg, for the texts in which the velocity has η in it."""
+        if not _is_times_the_rate(part):
+            return None
+        rate, step = part.operands
+        opened = self.stages.get(step.quantity.name, step) if step.quantity else step
+        if opened.op is add:
+            terms = (rate * term for term in opened.operands)
+            return add(*(_or_itself(self._rate_in_the_velocity, term) for term in terms))
+        if opened.op is multiply and _is_of_settings(share := opened.operands[0]):
+            return share * _or_itself(self._rate_in_the_velocity, rate * opened.operands[1])
+        return None
+
+    def _power_of_a_setting(self, part: Formula) -> Formula | None:
+        """Such as the βᵗ of Adam's correction, rounded like any other result."""
+        return self.rounded(part) if part.op is power and _is_of_settings(part) else None
 
 
 @once_for_all_variants

@@ -15,6 +15,7 @@ from nnwalk.grading.honest import Honest, reads_of
 from nnwalk.grading.marks import ALL_ZEROS
 from nnwalk.grading.mistakes.evidence import Target
 from nnwalk.grading.mistakes.search import Finding, Search
+from nnwalk.grading.own_network import OwnNetwork
 from nnwalk.grading.own_working import OwnWorking
 from nnwalk.grading.precision import FEWEST_DECIMALS
 from nnwalk.grading.short_answers import ShortAnswers
@@ -33,6 +34,7 @@ class FollowThrough:
         self.own = OwnWorking(honest)
         self.search, self.tracer = Search(self.own), Tracer(self.own)
         self.short = ShortAnswers(honest)
+        self.network = OwnNetwork(self.own)
         # The earlier errors that reach each quantity.
         self.causes: dict[str, tuple[str, ...]] = {}
         # The answers that have paid for an error, each with its slip if one was found.
@@ -75,6 +77,8 @@ class FollowThrough:
     def _judge(self, step: Step, judged: Judged, routes: list[list[Interval]]) -> None:
         if judged.wrong and self.causes[step.name]:
             self._follow(step, judged, routes)
+        if judged.wrong and not step.quantity.is_whole:
+            self._follow_own_network(step, judged, routes)
         if self.honest.is_transposed(step.name):
             self._charge_transpose(step, judged)
         elif judged.wrong and self.credit.is_idle(step):
@@ -96,6 +100,12 @@ class FollowThrough:
         if "follow_through" in judged.verdicts:
             judged.caused_by = self.causes[step.name]
 
+    def _follow_own_network(self, step: Step, judged: Judged, routes: list[list[Interval]]) -> None:
+        reworked, payers = self.network.reworked(step)
+        if reworked and self._target(step, judged, routes).is_given_by(reworked, self.scale):
+            for payer in payers:
+                judged.put_down_to(payer)
+
     def _charge_transpose(self, step: Step, judged: Judged) -> None:
         if judged.wrong:
             self.credit.note_unexplained(step, judged.verdicts)
@@ -104,7 +114,8 @@ class FollowThrough:
             slip = "transposed_gradient" if roles.is_gradient(step) else forward
             judged.slips, judged.finding = [slip], Finding([slip])
         rows, columns = self.honest.written[step.name].numbers.shape
-        judged.remark = f"Its rows and columns are swapped; it should be {rows}×{columns}."
+        mend = "" if rows == columns else f"; it should be {rows}×{columns}"
+        judged.remark = f"Its rows and columns are swapped{mend}."
         judged.verdicts = ["missing" if v == "missing" else "wrong" for v in judged.verdicts]
         judged.caused_by, judged.earns_nothing = (), True
 
@@ -131,6 +142,9 @@ class FollowThrough:
 
     def _charge_error(self, step: Step, judged: Judged, routes: list[list[Interval]]) -> None:
         finding = self._slip(step, judged, routes)
+        # Zeros that fill the places say that it was not cut short, so an edit is tried first.
+        if has_searched := not finding and self.short.is_padded(step):
+            finding = self._edit(step, judged, routes)
         if not (finding or step.quantity.is_whole):
             self.short.allow_for(step, judged, routes)
             if not judged.wrong:
@@ -138,10 +152,8 @@ class FollowThrough:
         if not (finding and self._payer(finding)) and self._shares_an_error(step, judged):
             return
         is_open = finding is None or finding.is_only_a_shift
-        if is_open and not (judged.lacks_places or self.credit.is_only_copied(step)):
-            edit = self.search.among_all_edits(step, self._target(step, judged, routes))
-            if edit and not self.causes[step.name] and self.search.is_sound(step, edit):
-                judged.lacks_places, edit = True, None
+        if is_open and not (has_searched or judged.lacks_places):
+            edit = self._edit(step, judged, routes)
             finding = finding.beside(edit) if finding else edit
         if finding:
             self._charge_slip(step, judged, finding)
@@ -169,10 +181,19 @@ class FollowThrough:
             return None
         return finding
 
+    def _edit(self, step: Step, judged: Judged, routes: list[list[Interval]]) -> Finding | None:
+        if self.credit.is_only_copied(step):
+            return None
+        edit = self.search.among_all_edits(step, self._target(step, judged, routes))
+        if edit and not self.causes[step.name] and self.search.is_sound(step, edit):
+            judged.lacks_places = True
+            return None
+        return edit
+
     def _payer(self, finding: Finding) -> str | None:
         """The answer that has paid for this slip already."""
         for step, earlier in self.charged:
-            if earlier and finding.repeats(earlier):
+            if earlier and finding.identities & earlier.identities:
                 return step.name
         return None
 
@@ -184,6 +205,8 @@ class FollowThrough:
             for place in self.search.entries_given(step, finding):
                 judged.verdicts[place] = "wrong"
         self._adopt(dict(finding.blank_values), payer or step.name)
+        if finding.trials:
+            self.network.note(finding.trials[0], payer or step.name)
 
     def _shares_an_error(self, step: Step, judged: Judged) -> bool:
         """Whether one error in a blank step gives this answer and an earlier wrong one."""

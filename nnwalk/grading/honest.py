@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 
@@ -19,8 +18,6 @@ from nnwalk.grading.marks import Verdict
 from nnwalk.grading.precision import TOLERANCE
 from nnwalk.grading.rounding import Numbers, comes_from, fits
 from nnwalk.grading.written import Written
-
-_DECIMAL_PLACES = re.compile(r"[-+]?\d*\.(\d*)")
 
 
 class Honest:
@@ -155,11 +152,14 @@ class Honest:
     def _is_right_when_turned(self, step: Step) -> bool:
         """Whether a square answer is right once transposed.
 
-        A parameter's gradient is left to the search for slips, which credits its diagonal.
+        A parameter's gradient is left to the search for slips, which credits its diagonal. So is
+        a typed line, since later lines may well be worked from it as it stands.
         """
+        if roles.is_parameter_gradient(step) or step.is_typed:
+            return False
         numbers, spans = self.numbers[step.name], [self.spans[step.name]]
         shape = self.walk.values[step.name].shape
-        if len(shape) != 2 or shape != shape[::-1] or roles.is_parameter_gradient(step):
+        if len(shape) != 2 or shape != shape[::-1]:
             return False
         if None in numbers or rounding.all_fit(numbers, spans):
             return False
@@ -238,8 +238,7 @@ def _as_typed(text: str, old: float, is_unchanged: bool) -> Callable[[float, Int
     def test(x: float, span: Interval) -> bool:
         if comes_from(x, span):
             return True
-        match = _DECIMAL_PLACES.fullmatch(text)
-        typed_unit = 10.0 ** -len(match[1]) if match else 1.0
+        typed_unit = 10.0 ** -rounding.typed_places(text)
         if is_unchanged and typed_unit > 1.01 * figure_unit(x, ENOUGH_FIGURES):
             return False
         noise = 0 if is_unchanged else rounding.noise_in(x, span, old)

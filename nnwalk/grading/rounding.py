@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
@@ -36,6 +37,7 @@ FEWEST_FIGURES = 2
 MOST_DIGITS_BY_HAND = 6
 # The share of a number that float32 may lose in storing it, and again in adding to it.
 _STORED_IN_FLOAT32 = 2.0**-22
+_DECIMAL_PLACES = re.compile(r"[-+]?\d*\.(\d*)")
 # An answer's entries, flat, with None for a blank.
 Numbers = Sequence[float | None]
 
@@ -181,6 +183,12 @@ def rounds_from(written: float, x: Interval, figures: int) -> bool:
 def places_of(written: float) -> int:
     """Its decimal places, without trailing zeros."""
     return max(-round(log10(last_place(written, 1))), 0) if written else 0
+
+
+def typed_places(text: str) -> int:
+    """Its decimal places, with trailing zeros. Anything but a plain decimal has none."""
+    match = _DECIMAL_PLACES.fullmatch(text)
+    return len(match[1]) if match else 0
 
 
 def comes_from(written: float, x: Interval) -> bool:

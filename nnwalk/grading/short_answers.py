@@ -58,6 +58,12 @@ class ShortAnswers:
     def places(self, step: Step) -> int:
         return max(rounding.places_of(x or 0) for x in self.honest.numbers[step.name])
 
+    def is_padded(self, step: Step) -> bool:
+        """Whether it has the places that are asked only by its last zeros, as −2.8000 may."""
+        texts = filter(None, self.honest.written[step.name].texts.flat)
+        typed = max(rounding.typed_places(text) for text in texts)
+        return self.places(step) < self.honest.decimals <= typed
+
     def is_right_at(self, step: Step, fewer_places: int) -> bool:
         """Whether it is right for someone who works throughout to fewer places than are asked."""
         is_fewer = 10.0**fewer_places < self.scale

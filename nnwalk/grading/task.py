@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
@@ -132,9 +132,20 @@ class Question:
             if item.given is not None or not only_given:
                 yield self.label(entry), item
 
-    def _decimals_when_only_given(self, asked: Iterable[Entry], names: Collection[str]) -> int:
-        """Just what is answered is asked, and that may need fewer places, or more."""
-        return decimals_for(self.walk, [entry for entry in asked if entry.name in names])
+    def _decimals_when_only_given(
+        self, asked: Iterable[Entry], written: Mapping[str, Written]
+    ) -> int:
+        """Just what is answered is asked, and that may need fewer places, or more.
+
+        A quantity needs the same whether it is on one line or on many, and so do its channels.
+        """
+        whole = {name for name, each in written.items() if each.is_full or each.true.ndim > 2}
+        entries = (
+            Entry(entry.name) if self.is_open and entry.name in whole else entry
+            for entry in asked
+            if entry.name in written
+        )
+        return decimals_for(self.walk, dict.fromkeys(entries))
 
     def _answered(self, answers: list[tuple[Entry, Answer]]) -> dict[Entry, Fraction]:
         entries = frozenset(entry for entry, _ in answers)

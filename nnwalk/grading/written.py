@@ -33,6 +33,10 @@ class Written:
     # Some of it was typed as arithmetic, such as 0.5^6.
     is_worked: bool = False
 
+    @property
+    def is_full(self) -> bool:
+        return all(x is not None for x in self.numbers.flat)
+
     def add(self, entry: Entry, answer: Answer) -> None:
         numbers, texts = (array[(*entry.at, ...)].flat for array in (self.numbers, self.texts))
         try:

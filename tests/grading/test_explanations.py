@@ -364,3 +364,38 @@ def test_a_penalty_is_named_as_the_page_names_it():
         spec | {"target": 1, "l2": 0.3}, {"dW1": [-0.508, -0.889]}, only_given=True
     )
     assert "The term λ₂W⁽¹⁾ was left out." in str(marks)
+
+
+def only_item(spec, name, typed):
+    marks = nnwalk.check(spec, {name: typed}, only_given=True)
+    return marks.to_dict()["items"][name], " ".join(str(marks).split())
+
+
+@pytest.mark.parametrize(
+    ("velocity", "share"), [(0.2 * 0.1925, "1 − μ"), (0.05 * 0.1925, "η"), (-0.05 * 0.1925, "−η")]
+)
+def test_another_texts_velocity_is_named(velocity, share):
+    spec = {"parameters": {"w": 1}, "equations": "L = 0.1925 * w", "optimizer": "momentum"}
+    item, page = only_item(spec | {"momentum": 0.8, "learning_rate": 0.05}, "vw_new", velocity)
+    assert item["verdict"] == "wrong"
+    assert f"The gradient was multiplied by {share}, as in some texts." in page
+
+
+@pytest.mark.parametrize(
+    ("dX", "cells"),
+    [([[0, 0], [5, 0]], "the last largest cell"), ([[0, 5], [5, 0]], "every largest cell")],
+)
+def test_another_rule_for_a_tie_in_a_pool_is_named(dX, cells):
+    spec = {"values": {"X": [[1, 3], [3, 0]]}, "equations": "P = max_pool(X, 2)"}
+    _, page = only_item(spec | {"given": {"dP": [[5]]}}, "dX", dX)
+    assert f"At a tie, the gradient went to {cells}." in page
+
+
+def test_an_answer_with_all_its_places_is_not_put_down_to_rounding_where_a_mistake_gives_it():
+    # Adam's first step is η, to −2.8. The decay adds (0.1)(0.1)(2.9), to give −2.771.
+    spec = {"parameters": {"w": -2.9}, "equations": "L = w^2", "optimizer": "adamw"}
+    spec |= {"weight_decay": 0.1, "learning_rate": 0.1}
+    item, page = only_item(spec, "w_new", "-2.8000")
+    assert (item["verdict"], item["slips"]) == ("wrong", ["dropped_term"])
+    assert "More than one slip" not in page
+    assert only_item(spec, "w_new", "-2.8")[0]["verdict"] == "imprecise"

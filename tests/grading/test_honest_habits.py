@@ -252,3 +252,61 @@ def test_every_detour_leads_to_the_same_value():
                 true = walk.floats[step.name].ravel()
                 assert [x.low for x in entries] == pytest.approx(true, 1e-5, 1e-5), step.formula
     assert tried > 100
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("optimizer", ["momentum", "nesterov"])
+def test_the_velocity_may_have_the_rate_in_it(optimizer, seed):
+    start = random.Random(seed).randint(11, 39) / 10
+    spec = {"parameters": {"w": start}, "equations": "L = 1.3 * w^2", "optimizer": optimizer}
+    w, v, sheet = start, 0, {}
+    for number in (1, 2, 3):
+        g, kept = round(2.6 * w, 3), round(0.9 * v, 3)
+        v = kept - round(0.05 * g, 3)
+        w += v if optimizer == "momentum" else round(1.9 * v, 3) - kept
+        sheet |= {f"dw@{number}": g, f"w_new@{number}": round(w, 3)}
+    assert not_correct(spec | {"learning_rate": 0.05}, sheet, steps=3, min_decimals=3) == []
+
+
+def test_a_wrong_update_is_marked_after_the_most_updates_with_a_velocity():
+    spec = {"parameters": {"w": 2}, "equations": "L = w", "optimizer": "nesterov", "steps": 100}
+    # The velocity nears 10, so w falls by about 0.1 × (100 × 10 − 81) = 91.9.
+    assert not_correct(spec | {"learning_rate": 0.1}, {"w_new": -89.5}) == ["w_new"]
+
+
+def test_the_rate_may_be_divided_by_the_batch_in_every_update():
+    # By pencil: η/3 ≈ 0.033, and the gradients add up to 14 × 2, so w = 2 − 0.924.
+    layers = [{"W": 2, "activation": "none"}]
+    spec = {"layers": layers, "inputs": [[1], [2], [3]], "targets": [0, 0, 0], "reduction": "mean"}
+    spec |= {"learning_rate": 0.1, "min_decimals": 3, "steps": 2}
+    assert not_correct(spec, {"W1_new@1": 1.076}) == []
+
+
+def test_the_correction_of_adam_may_be_rounded():
+    # By pencil: v = 0.127936 after two gradients of 8, and 1 − 0.999² ≈ 0.0020.
+    spec = {"parameters": {"w": 1}, "equations": "L = 8 * w", "optimizer": "adam", "steps": 2}
+    spec |= {"learning_rate": 0.1, "min_decimals": 4}
+    assert not_correct(spec, {"vw_new": 0.12794, "vw_hat": 63.97}) == []
+    assert not_correct(spec, {"vw_new": 0.12794, "vw_hat": 63.5}) == ["vw_hat"]
+
+
+def test_attention_may_scale_the_queries_first():
+    # Q·K is 0, but (0.4243)(−0.6) + (−0.2121)(−1.2) ≈ −0.2546 + 0.2545.
+    spec = {"values": {"Q": [[0.6, -0.3]], "K": [[-0.6, -1.2], [1.5, -0.3]]}, "min_decimals": 4}
+    spec["equations"] = "S = Q @ K.T / sqrt(2)"
+    assert not_correct(spec, {"S": [[-0.0001, 0.7001]]}) == []
+
+
+def test_an_answer_needs_the_same_places_on_one_line_or_on_many():
+    spec = {"values": {"z": [0, 0]}, "equations": "a = sigmoid(z)", "given": {"da": [1.5, 0.05]}}
+    # The truth is (0.375, 0.0125). Alone, the small entry needs a fourth place.
+    assert not_correct(spec, {"dz": [0.375, 0.013]}) == []
+    assert not_correct(spec, {"dz[1]": 0.375, "dz[2]": 0.013}) == []
+    assert not_correct(spec, {"dz[2]": 0.013}) == ["dz[2]"]
+
+
+def test_a_channel_needs_no_more_places_than_the_blank_sheet_says():
+    spec = {"values": {"Z": [[[0]], [[0]]]}, "equations": "A = sigmoid(Z)"}
+    spec["given"] = {"dA": [[[1.5]], [[0.05]]]}
+    assert "at least 3 decimal places" in nnwalk.sheet(spec)
+    assert not_correct(spec, {"dZ[2]": 0.013}) == []

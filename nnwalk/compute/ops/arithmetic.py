@@ -96,7 +96,9 @@ class Function(EntryByEntry):
         return self.function(*arrays)
 
     def slope(self, place: int, node: Formula, result: Formula) -> Formula | None:
-        slope = self.slopes[place](*node.operands, result) if self.slopes else None
+        if not self.slopes:
+            raise NotImplementedError
+        slope = self.slopes[place](*node.operands, result)
         return None if slope is None else as_formula(slope)
 
     def clearance(self, node: Formula) -> Formula | None:

@@ -79,9 +79,15 @@ tanh_key = _of(primitives.tanh)
 sigmoid_key = _of(primitives.sigmoid)
 normal_cdf = _of(primitives.normal_cdf)
 normal_density = _of(primitives.normal_density)
+
+
+def _flat(*_: Formula) -> None:
+    """The slope of a function that only jumps."""
+
+
 # It is 0 at 0, unlike the perceptron's.
-signum = _of(primitives.sign)
-positive = Positive("positive", primitives.positive, text="[ #1 > 0 ]")
+signum = _of(primitives.sign, _flat)
+positive = Positive("positive", primitives.positive, _flat, text="[ #1 > 0 ]")
 at_least = Function(
     "at_least", lambda a, b: primitives.switch(b - a, 0, 1), text="[ #1 ≥ #2 ]", plain_places=(0, 1)
 )
@@ -89,7 +95,13 @@ above = Function(
     "above", lambda a, b: primitives.switch(a - b, 1, 0), text="[ #1 > #2 ]", plain_places=(0, 1)
 )
 switch = Function(
-    "switch", primitives.switch, text="( #2 if #1 > 0 , else #3 )", plain_places=(1, 2)
+    "switch",
+    primitives.switch,
+    _flat,
+    lambda z, *_: positive(z),
+    lambda z, *_: 1 - positive(z),
+    text="( #2 if #1 > 0 , else #3 )",
+    plain_places=(1, 2),
 )
 
 rounded_down = Function(

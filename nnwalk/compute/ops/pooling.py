@@ -148,11 +148,15 @@ class MaxRouting(OfPool):
             found[:, windows] = places[np.arange(len(places)), maps[:, places].argmax(axis=-1)]
         return found
 
+    def chosen(self, windows: Array) -> Array:
+        """1 at each cell that gets its window's gradient, and 0 elsewhere."""
+        return primitives.first_largest(windows)
+
     def compute(self, node: Formula, *arrays: Array) -> Array:
         g, maps = self.maps(arrays[0], self.Y), self.maps(arrays[1], self.X)
         X = empty_sums(g, max(len(g), len(maps)), maps.shape[1], self.cells)
         for windows, places in _unpadded(self.slides):
-            flags = primitives.first_largest(maps[..., places])
+            flags = self.chosen(maps[..., places])
             add_into(X, places, primitives.pick(flags, g[..., windows, None]))
         return packed(X[..., :-1], node, arrays)
 
@@ -162,6 +166,27 @@ class MaxRouting(OfPool):
         yield Edit("wrong_function", even, said)
         said = "The gradient was sent to every cell of its window, not only to the maximum."
         yield Edit("wrong_function", covered(self.slides).shape[1] * even, said)
+        for other in (_ToTheLast, _ToEveryTie):
+            said = (
+                f"At a tie, the gradient went to {other.cells_chosen}. Here the first one gets it."
+            )
+            yield Edit("wrong_function", other(self.slides, self.X)(*node.operands), said)
+
+
+class _ToTheLast(MaxRouting):
+    cells_chosen = "the last largest cell"
+
+    def chosen(self, windows: Array) -> Array:
+        return super().chosen(windows[..., ::-1])[..., ::-1]
+
+
+class _ToEveryTie(MaxRouting):
+    cells_chosen = "every largest cell"
+
+    def chosen(self, windows: Array) -> Array:
+        turns = range(windows.shape[-1])
+        firsts = (primitives.first_largest(np.roll(windows, -n, -1)) for n in turns)
+        return np.stack([flags[..., 0] for flags in firsts], -1)
 
 
 class EvenRouting(OfPool):

@@ -178,11 +178,17 @@ def _of_a_function(part: Formula) -> Iterator[Edit]:
         yield Edit("wrong_function", inner**2, rarity=RARE)
 
 
+def _taken_for(own: Activation) -> Iterator[tuple[Activation, int]]:
+    """The activations that people take in its place, each with its rarity."""
+    for other in (ACTIVATIONS[name] for name in COMMON_ACTIVATIONS):
+        yield other, USUAL if own.has_kink and other.has_kink else LESS_USUAL
+
+
 def _of_an_activation(part: Formula) -> Iterator[Edit]:
+    assert isinstance(part.op, Activation)
     z = part.operands[0]
-    for name in COMMON_ACTIVATIONS:
-        swap = f"{name} for {part.op.name}"
-        yield Edit("wrong_function", ACTIVATIONS[name](z), rarity=LESS_USUAL, swap=swap)
+    for other, rarity in _taken_for(part.op):
+        yield Edit("wrong_function", other(z), rarity=rarity)
     yield Edit("extra_factor", part.on(part, *part.operands[1:]), rarity=LESS_USUAL)
     yield Edit("flipped_sign", part.on(-z, *part.operands[1:]), rarity=USUAL)
     if part.op.has_slopes:
@@ -199,10 +205,8 @@ def _differentiated(part: Formula) -> Iterator[Edit]:
 def _of_a_slope(part: Formula) -> Iterator[Edit]:
     assert isinstance(part.op, SlopeOf)
     own, (a, z, *leak) = part.op.activation, part.operands
-    for other in (ACTIVATIONS[name] for name in COMMON_ACTIVATIONS):
-        rarity = USUAL if own.has_kink and other.has_kink else LESS_USUAL
-        swap = f"{other.name} for {own.name}"
-        yield Edit("wrong_function", SlopeOf(other)(a, z), rarity=rarity, swap=swap)
+    for other, rarity in _taken_for(own):
+        yield Edit("wrong_function", SlopeOf(other)(a, z), rarity=rarity)
     yield Edit("wrong_function", own(a, *leak), rarity=LESS_USUAL)
     if own.has_kink:
         said = "The slope at exactly 0 was taken from the other side."

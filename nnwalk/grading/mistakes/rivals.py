@@ -9,6 +9,7 @@ import numpy as np
 from nnwalk.compute.numbers.primitives import Array, Values
 from nnwalk.compute.numbers.rounding_habits import ENOUGH_FIGURES
 from nnwalk.grading import rounding
+from nnwalk.grading.mistakes.changes import Change
 from nnwalk.grading.mistakes.trials import Trial, Trials, nudged
 
 # A longer list of possible causes helps nobody.
@@ -60,6 +61,14 @@ def likeliest(matches: list[Match]) -> list[Match]:
     return [match for match in level if match.trial.is_an_edit or match.trial.slip not in repeats]
 
 
+def _are_one_edit(first: Trial, second: Trial) -> bool:
+    """Made once, and made throughout a line or as a habit."""
+    one, other = first.mistake, second.mistake
+    if not (isinstance(one, Change) and isinstance(other, Change)) or first.step is not second.step:
+        return one is other
+    return (one.edit.instead, one.edit.named) == (other.edit.instead, other.edit.named)
+
+
 def distinct(matches: list[Match], trials: Trials) -> list[Trial]:
     """Without repeats. Two mistakes that also agree on other numbers are the same mistake."""
     if len(matches) == 1:
@@ -69,8 +78,8 @@ def distinct(matches: list[Match], trials: Trials) -> list[Trial]:
         others[step.name] = step.by_hand[0](others)
     kept: list[tuple[Trial, Array]] = []
     for match in matches:
-        if any(match.trial.mistake is trial.mistake for trial, _ in kept):
-            continue  # Made once, and made as a habit.
+        if any(_are_one_edit(match.trial, trial) for trial, _ in kept):
+            continue
         result = trials.result(match.trial, others)
         if not any(np.allclose(result, earlier, equal_nan=True) for _, earlier in kept):
             kept.append((match.trial, result))

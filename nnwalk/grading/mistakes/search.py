@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnwalk.compute.graph import Phase, Step
+from nnwalk.compute.graph import Step
 from nnwalk.compute.numbers.intervals import Interval
 from nnwalk.compute.numbers.primitives import Array
 from nnwalk.grading import rounding
-from nnwalk.grading.mistakes.changes import Change, common_changes
+from nnwalk.grading.mistakes.changes import common_changes
 from nnwalk.grading.mistakes.edits import LESS_USUAL
 from nnwalk.grading.mistakes.evidence import Evidence, Target, is_shifted
 from nnwalk.grading.mistakes.rivals import Match, distinct, likeliest, nearest
@@ -43,21 +43,6 @@ class Finding(NamedTuple):
     @property
     def is_only_a_shift(self) -> bool:
         return self.slips == ["decimal_point"]
-
-    def swaps(self, phase: Phase) -> set[tuple[int, str]]:
-        """The activations that were left out or taken for others in one pass, with their layers."""
-        found = set()
-        for trial in self.trials:
-            if trial.step.phase == phase and isinstance(trial.mistake, Change):
-                is_left_out = trial.slip in ("skipped_activation", "skipped_slope")
-                if swap := "none" if is_left_out else trial.mistake.edit.swap:
-                    found.add((trial.step.layer, swap))
-        return found
-
-    def repeats(self, earlier: Finding) -> bool:
-        """Whether it is the same mistake as an earlier answer's."""
-        is_its_derivative = self.swaps("backward") & earlier.swaps("forward")
-        return bool(self.identities & earlier.identities or is_its_derivative)
 
     def beside(self, other: Finding | None) -> Finding:
         """This slipped point, with an edit that gives the same answer put first if it is likelier.

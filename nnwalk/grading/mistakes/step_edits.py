@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from nnwalk.compute.formulas import Edit, Formula, read
 from nnwalk.compute.graph import Step
-from nnwalk.compute.ops.arithmetic import add
+from nnwalk.compute.ops.arithmetic import add, multiply
 from nnwalk.compute.ops.bends import Activation, SlopeOf
 from nnwalk.compute.ops.products import matmul, transpose, turned
 from nnwalk.compute.ops.views import spread
@@ -53,12 +53,25 @@ def _of_the_whole(whole: Formula, step: Step, walk: Walk) -> Iterator[Edit]:
         yield Edit("wrong_axis", whole.T, "The rows and columns have changed places.", (), USUAL)
     if _may_slip_its_point(step):
         yield from _shifted(whole, 10)
+    if roles.is_stage(step):
+        yield from _other_velocities(whole)
     if roles.is_gradient(step):
         yield from _passed_through(whole, step)
         yield from _slope_again(whole, step, walk)
         yield from _ops_own_way_back(step)
     if step.node and (step.role == "local" or roles.is_first_gradient(step, walk)):
         yield from _not_differentiated(step.node.formula)
+
+
+def _other_velocities(whole: Formula) -> Iterator[Edit]:
+    """The forms that other texts have for μv + g."""
+    if whole.op is not add or len(whole.operands) != 2:
+        return
+    kept, g = whole.operands
+    if kept.op is multiply and g.quantity and g.quantity.role == "gradient":
+        said = "The gradient was multiplied by {0}, as in some texts. Here it is added whole."
+        for share in (1 - kept.operands[0], read(RATE), -read(RATE)):
+            yield Edit("extra_factor", kept + share * g, said, (share,))
 
 
 def _miscounted(part: Formula, extra_rarity: int = 0) -> Iterator[Edit]:
