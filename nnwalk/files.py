@@ -113,9 +113,16 @@ def check_unpacked_size(archive: "ZipFile", limit: int) -> None:
 
 def encoding_of(data: bytes, among: Iterable[str] | None = None) -> str | None:
     """The likeliest encoding, or None if the data is not text."""
-    from chardet import detect
+    from chardet import EncodingEra, detect
 
-    found = detect(data, max_bytes=len(data) + 1, include_encodings=among, prefer_superset=True)
+    # With the code pages of DOS and old Macs in the running, more of Excel's files are misread.
+    found = detect(
+        data,
+        encoding_era=EncodingEra.MODERN_WEB,
+        max_bytes=len(data) + 1,
+        include_encodings=among,
+        prefer_superset=True,
+    )
     return found["encoding"]
 
 

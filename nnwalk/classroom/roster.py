@@ -192,9 +192,11 @@ def _encoding_warnings(table: Spreadsheet, students: list[Student]) -> list[str]
         return []
     texts = chain((student.name for student in students), *table.rows, table.header)
     example = next((text for text in texts if not text.isascii()), students[0].name)
+    # An id that is read anew would be a new student.
+    where = "" if all(student.id.isascii() for student in students) else " into a new folder"
     return [
         f"{table.origin} is not Unicode. It was read as {table.guessed_encoding}, which gives "
-        f"'{clipped(example)}'. If that is wrong, assign into a new folder with --encoding, as in "
+        f"'{clipped(example)}'. If that is wrong, assign again{where} with --encoding, as in "
         "--encoding cp1252, or save the roster as CSV UTF-8."
     ]
 

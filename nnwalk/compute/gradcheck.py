@@ -95,9 +95,12 @@ def _status(
         undecided = ~(agrees | kink | settled)
         if not undecided.any():
             break
+        is_closing_in = (gap <= np.abs(last_central - backprop[pending]) / 10)[undecided]
         pending = pending[undecided]
         last_central, last_spread = central[undecided], spread[undecided]
     else:
+        # A slope such as that of ReLU(z)² at 0 shrinks with the step, and so never settles.
+        status[pending[is_closing_in]] = "ok"
         # At the edge of a function's domain, even the least nudge has no value.
         status[pending[~np.isfinite(last_central)]] = "kink"
     status[~np.isfinite(backprop)] = "kink"

@@ -233,6 +233,15 @@ def before_and_after(walk: Walk) -> tuple[Any, Any] | None:
     return start.values[output.name].item(), walk.values[output.new().name].item()
 
 
+def points_downhill(walk: Walk) -> bool:
+    """Whether a short enough step in the update's direction would lower the output."""
+    spec, values = walk.spec, walk.values
+    start = walk if spec.optimizer.look_ahead is None else work_through(at_rest(spec), "backward")
+    moved = (name for name in spec.parameters if {f"d{name}", f"{name}_new"} <= values.keys())
+    changes = (start.values[f"d{x}"] * (values[f"{x}_new"] - values[x]) for x in moved)
+    return bool(sum(change.sum() for change in changes) < 0)
+
+
 def advance(walk: Walk) -> Spec:
     """The spec after this walk's update."""
     spec, values = walk.spec, walk.values

@@ -9,7 +9,7 @@ from typing import Any
 from nnwalk.compute.graph import Step
 from nnwalk.compute.optimizers import GRADIENT, THETA, Optimizer, Stage
 from nnwalk.compute.quantities import RATE, UPDATE_NUMBER, Quantity, setting
-from nnwalk.compute.walk import before_and_after
+from nnwalk.compute.walk import Walk, before_and_after, points_downhill
 from nnwalk.explain import figures
 from nnwalk.explain.board import Board, Explained, Index
 from nnwalk.explain.formulas import Typesetter
@@ -113,11 +113,13 @@ def look_ahead(board: Board, steps: list[Step]) -> Explained:
     return Explained(["look ahead"], [Word("ahead"), Sym("θ"), "=", *formula], blocks())
 
 
-def _verdict(before: Any, after: Any) -> str:
+def _verdict(walk: Walk, before: Any, after: Any) -> str:
     if after < before:
         return " fell."
-    if after > before:
+    if after > before and points_downhill(walk):
         return " rose: the step went too far. Try a smaller $η$."
+    if after > before:
+        return " rose: this update does not point downhill."
     if after == before:
         return " did not change."
     return " has no value at the new numbers. Try a smaller $η$."
@@ -139,5 +141,5 @@ def outcome(board: Board) -> Page:
     return [
         Heading(["Before and after"]),
         Table([[], ["before"], ["after"]], rows),
-        Paragraph([*subject, *board.prose(_verdict(*losses))]),
+        Paragraph([*subject, *board.prose(_verdict(board.walk, *losses))]),
     ]

@@ -116,11 +116,15 @@ class PosedPractice:
         self.title = practice.title or self.task.wording.text(KINDS[practice.number - 1].title)
 
     def parts(self) -> list[LetteredPart]:
-        found = [
-            (self._said(part.text), names)
-            for part in self.problem.parts()
-            if (names := [ask.name for ask in part.asks if ask.name in self._asks])
-        ]
+        """A part that is not asked is printed before the next that is, which may rest on it."""
+        found, earlier = [], ""
+        for part in self.problem.parts():
+            if not (asks := [ask for ask in part.asks if ask.name in self._asks]):
+                earlier += f"{part.text} (That is not marked.) "
+                continue
+            only = " Only some of this is marked." if len(asks) < len(part.asks) else ""
+            found.append((self._said(earlier + part.text + only), [ask.name for ask in asks]))
+            earlier = ""
         pairs = zip(letters(len(found)), found, strict=True)
         return [LetteredPart(letter, sentence, names) for letter, (sentence, names) in pairs]
 

@@ -303,13 +303,35 @@ def test_overrides_as_a_spreadsheet_saves_them(grade):
 def test_a_rerun_leaves_no_stale_feedback_and_keeps_what_is_not_ours(grade):
     grade()
     write("marks/feedback/s001-notes.txt", "mine")
+    write("marks/feedback/s001.pdf", "my scan")
     os.remove("in/s002.yaml")
     grade("--format", "html", "--fresh")
     assert set(snapshot("marks")) == {
         *("marks.json", "sheets.json", "grades.csv", "items.csv", "problems.csv", "summary.html"),
-        *("feedback/s001.html", "feedback/s001-notes.txt"),
-        *("changes.csv", "received/1/s001.yaml", "received/1/s002.yaml"),
+        *("feedback/s001.html", "feedback/s001-notes.txt", "feedback/s001.pdf"),
+        *("feedback.json", "changes.csv", "received/1/s001.yaml", "received/1/s002.yaml"),
     }
+
+
+def test_a_comment_on_a_page_stays_until_the_page_is_out_of_date(grade):
+    grade()
+    page = Path("marks/feedback/s001.txt")
+    write(page, commented := page.read_text() + "See me.")
+    assert "by hand" not in grade().err
+    assert page.read_text() == commented
+    assert "feedback-edited-1" in grade("--total", "7").err
+    assert "out of 7" in page.read_text()
+    assert snapshot("marks/feedback-edited-1").keys() == {"s001.txt"}
+    assert Path("marks/feedback-edited-1/s001.txt").read_text() == commented
+
+
+def test_with_no_record_of_the_pages_any_that_differs_is_kept(grade):
+    grade()
+    os.remove("marks/feedback.json")
+    write("marks/feedback/s001.txt", "Mine.")
+    grade()
+    assert snapshot("marks/feedback-edited-1").keys() == {"s001.txt"}
+    assert "Score" in Path("marks/feedback/s001.txt").read_text()
 
 
 def test_a_student_goes_by_any_of_their_ids_and_by_nobody_elses(cli):

@@ -255,6 +255,9 @@ def test_each_cause_of_a_change_is_named(grade):
     assert reason("--overrides", "fix.csv") == "The overrides set this score."
     write("fix.csv", "id,score\ns002,\n")
     assert reason("--overrides", "fix.csv") == "The overrides no longer set it."
+    write("fix.csv", "id,score\ns002,-2\n")
+    grade("--overrides", "fix.csv")
+    assert "Their override, -2, is rescaled to match." in reason("--total", "64")
 
 
 @pytest.mark.parametrize(("feedback", "flagged"), [("full", ["s002"]), ("hints", [])])

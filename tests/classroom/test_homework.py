@@ -350,3 +350,13 @@ def test_the_schema_has_the_readers_keys():
     validator = Draft7Validator(schema)
     validator.validate(yaml.safe_load(TWO))
     assert not validator.is_valid({"questions": [{"pionts": 3}]})
+
+
+def test_a_part_of_a_practice_problem_keeps_the_earlier_parts_that_it_rests_on(cli):
+    spec = "questions: [{practice: 9, ask: [L_new]}, {practice: 11, ask: [kept_a]}]"
+    assign(cli, ["s001"], "--same", "--format", "text", spec=spec)
+    page = " ".join(Path("hw/handouts/s001/question.txt").read_text().split())
+    assert "with η = 0.01, and write the new weights" in page
+    assert "(That is not marked.) Run the same input" in page
+    assert "Only some of this is marked." in page
+    assert "And if no weight" not in page

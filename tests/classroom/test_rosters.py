@@ -1,6 +1,7 @@
 """Rosters and file names, as each platform writes them."""
 
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 from homework import SPEC, assign, grades, sheet_for, write
@@ -105,3 +106,12 @@ def test_an_id_within_a_longer_name(path, id):
     students = [Student(id, stem=id) for id in ("s001", "s002", "3", "ann", "lee", "ann_lee")]
     student = Matcher(students).match(path).student
     assert (student and student.id) == id
+
+
+def test_a_roster_from_excel_is_not_taken_for_one_from_dos(cli):
+    Path("class.csv").write_bytes(
+        "id,name\r\ns001,Student A\r\ns002,Student á’B\r\n".encode("cp1252")
+    )
+    roster = read_roster("class.csv")
+    assert roster.students[1].name == "Student á’B"
+    assert "assign again with --encoding" in roster.warnings[0]

@@ -102,3 +102,12 @@ def test_the_page_explains_a_shown_step_that_crosses_a_kink():
     salary = nnwalk.bundled("salary")
     assert "crosses a kink" in " ".join(str(nnwalk.gradcheck(salary, "W1[3,1]", h=0.1)).split())
     assert "kink" not in str(nnwalk.gradcheck(salary))
+
+
+@pytest.mark.parametrize("in_floats", [False, True])
+def test_a_slope_that_shrinks_with_the_step_agrees_with_a_gradient_of_zero(in_floats):
+    # L = ½·ReLU(w + b)², which has the slope 0 from both sides at z = 0.
+    layers = [{"W": 1, "b": -1, "activation": "relu"}]
+    spec = nnwalk.load({"layers": layers, "input": 1, "target": 0})
+    result = nnwalk.gradcheck(spec.in_floats() if in_floats else spec)
+    assert [row["status"] for row in result.parameters] == ["ok", "ok"]

@@ -146,3 +146,17 @@ def test_networks_with_the_same_names_keep_their_own_formulas():
     dense = {"layers": [{"W": [[1, 2], [3, 4]], "activation": "none"}], "input": [1, 1]}
     assert "= W⁽¹⁾a⁽⁰⁾" in str(nnwalk.forward(dense))
     assert "= a⁽⁰⁾W⁽¹⁾" in str(nnwalk.forward(dense | {"layout": "xW"}))
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ({"learning_rate": 3}, "the step went too far"),
+        # The gradient is 1, but 0.9 × −5 + 1 = −3.5, so that w rises at any η.
+        ({"optimizer": "momentum", "state": {"vW1": -5}}, "this update does not point downhill"),
+        ({"optimizer": "adamw", "target": 2}, "this update does not point downhill"),
+    ],
+)
+def test_a_loss_that_rises_is_put_down_to_the_rate_only_if_a_smaller_one_would_help(keys, said):
+    spec = {"layers": [{"W": 2, "activation": "none"}], "input": 1, "target": 1}
+    assert f"The loss rose: {said}" in str(nnwalk.step(spec | {"learning_rate": 0.1} | keys))

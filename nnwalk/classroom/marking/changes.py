@@ -116,6 +116,8 @@ def _reasons(
     if old.score and new.score:
         if old.max_score != new.max_score:
             yield f"The full mark was {old.max_score}, and is now {new.max_score}."
+            if given.score and given == was:
+                yield f"Their override, {given.score_said()}, is rescaled to match."
         if before.book.options.marking != now.book.options.marking:
             yield "The marking options have changed."
 

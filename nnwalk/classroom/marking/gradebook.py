@@ -9,11 +9,11 @@ problems.csv    a row for each student or file that needs a look
 changes.csv     a row for each mark that any run has changed
 summary.*       what to reteach
 feedback/ID.*
+feedback.json   which of those pages are ours
 """
 
 from __future__ import annotations
 
-import hashlib
 import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,6 +26,13 @@ from typing import Any, NamedTuple
 from nnwalk import __version__, files
 from nnwalk.classroom.cells import as_text, csv_text
 from nnwalk.classroom.folder import Assignment, points_in, points_texts, student_fields
+from nnwalk.classroom.marking.feedback_folder import (
+    DIGESTS,
+    FEEDBACK,
+    digest_of,
+    last_written,
+    publish_feedback,
+)
 from nnwalk.classroom.marking.outcomes import ITEM_COLUMNS, StudentOutcome
 from nnwalk.classroom.marking.overrides import EXCUSED, Override, stored_override
 from nnwalk.classroom.records import make_folder, read_record, record_text
@@ -37,10 +44,10 @@ from nnwalk.grading.marks import score_text
 from nnwalk.render.formats import SUFFIXES
 
 RECORD, GRADES, ITEMS, PROBLEMS = "marks.json", "grades.csv", "items.csv", "problems.csv"
-FEEDBACK, CHANGES = "feedback", "changes.csv"
+CHANGES = "changes.csv"
 GRADE_COLUMNS = ("id", "name", "score", "max_score", "status")
 _SUMMARIES = [f"summary{suffix}" for suffix in SUFFIXES.values() if suffix != ".json"]
-_WRITTEN = (GRADES, ITEMS, PROBLEMS, CHANGES, SHEETS, FEEDBACK, *_SUMMARIES)
+_WRITTEN = (GRADES, ITEMS, PROBLEMS, CHANGES, SHEETS, FEEDBACK, DIGESTS, *_SUMMARIES)
 
 
 def _number(cell: str) -> Fraction | None:
@@ -212,12 +219,8 @@ def write_tables(
     files.write_whole(draft / PROBLEMS, csv_text([Notice._fields, *listed]))
 
 
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
 def is_edited(path: Path, book: Gradebook) -> bool:
-    return os.path.isfile(path / GRADES) and _digest(path / GRADES) != book.grades_digest
+    return os.path.isfile(path / GRADES) and digest_of(path / GRADES) != book.grades_digest
 
 
 def _keep_edits(path: Path, book: Gradebook) -> Path | None:
@@ -229,37 +232,35 @@ def _keep_edits(path: Path, book: Gradebook) -> Path | None:
     return copy
 
 
-def _publish_feedback(draft: Path, folder: Path, students: Sequence[Student]) -> None:
-    """A student's old page goes even where no new one takes its name. Other files stay."""
-    make_folder(folder)
-    stems, pages = {student.stem for student in students}, os.listdir(draft)
-    for name in set(os.listdir(folder)).difference(pages):
-        stem, suffix = os.path.splitext(name)
-        if stem in stems and suffix in SUFFIXES.values():
-            os.remove(folder / name)
-    for name in pages:
-        os.replace(os.path.join(draft, name), os.path.join(folder, name))
-
-
-def publish(draft: Path, path: Path, book: Gradebook) -> Path | None:
-    """Moves a draft into place. Returns the copy of a grades.csv that was changed by hand."""
+def publish(draft: Path, path: Path, book: Gradebook) -> list[str]:
+    """Moves a draft into place. Returns a warning for any work by hand that had to make way."""
+    old_pages = last_written(path, {student.stem for student in book.students})
     for table in (path / name for name in (GRADES, ITEMS, PROBLEMS, CHANGES)):
         # Windows refuses this while a spreadsheet has the file open. Better now than halfway.
         if os.path.exists(table):
             os.replace(table, table)
-    kept = _keep_edits(path, book)
+    warnings = []
+    if kept := _keep_edits(path, book):
+        warnings.append(
+            f"grades.csv had been changed by hand, so that version is kept as {kept}. "
+            "To make a score last, give it in --overrides."
+        )
     # First, so that a run that is cut short here leaves a folder that the next one knows.
-    files.write_whole(path / RECORD, book._replace(grades_digest=_digest(draft / GRADES)).text())
+    files.write_whole(path / RECORD, book._replace(grades_digest=digest_of(draft / GRADES)).text())
     for batch in draft.glob(f"{RECEIVED}/*"):
         make_folder(path / RECEIVED)
         os.rename(batch, path / RECEIVED / batch.name)
     os.replace(draft / SHEETS, path / SHEETS)
     if os.path.exists(draft / CHANGES):
         os.replace(draft / CHANGES, path / CHANGES)
-    _publish_feedback(draft / FEEDBACK, path / FEEDBACK, book.students)
+    if kept := publish_feedback(draft, path, old_pages):
+        warnings.append(
+            f"Old pages of feedback that may have been changed by hand are kept in {kept}. "
+            "To make a comment last, give it as a `note` in --overrides."
+        )
     for name in (*_SUMMARIES, PROBLEMS, ITEMS, GRADES):
         if os.path.exists(draft / name):
             os.replace(draft / name, path / name)
         else:
             (path / name).unlink(missing_ok=True)
-    return kept
+    return warnings

@@ -17,7 +17,8 @@ from nnwalk.classroom.homework.task import HomeworkTask
 from nnwalk.classroom.marking import changes, gradebook
 from nnwalk.classroom.marking.copies import find_copies
 from nnwalk.classroom.marking.examiner import Examiner
-from nnwalk.classroom.marking.gradebook import FEEDBACK, Gradebook, Mark, Options
+from nnwalk.classroom.marking.feedback_folder import FEEDBACK
+from nnwalk.classroom.marking.gradebook import Gradebook, Mark, Options
 from nnwalk.classroom.marking.migration import ledger_in
 from nnwalk.classroom.marking.outcomes import StudentOutcome, Submission
 from nnwalk.classroom.marking.overrides import Override, chosen_files, part_points
@@ -239,11 +240,7 @@ class GradingRun:
         for format in {self.options.page_format, "html"}:
             page = formats.render(summary.page(format in ("html", "latex", "pdf")), format)
             files.write_whole(draft / f"summary{formats.SUFFIXES[format]}", page)
-        if kept := gradebook.publish(draft, output, book):
-            summary.warnings.append(
-                f"grades.csv had been changed by hand, so that version is kept as {kept}. "
-                "To make a score last, give it in --overrides."
-            )
+        summary.warnings.extend(gradebook.publish(draft, output, book))
 
     def _warnings(self, outcomes: Sequence[StudentOutcome]) -> list[str]:
         warnings = override_warnings(self.book.overrides, self.overrides)

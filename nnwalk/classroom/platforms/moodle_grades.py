@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from nnwalk import files
 from nnwalk.classroom.cells import as_text, csv_text
-from nnwalk.classroom.marking.gradebook import FEEDBACK, GRADES, RECORD, stored_gradebook
+from nnwalk.classroom.marking.feedback_folder import FEEDBACK
+from nnwalk.classroom.marking.gradebook import GRADES, RECORD, stored_gradebook
 from nnwalk.classroom.moodle_worksheet import MAXIMUM, PARTICIPANT, grade_column
 from nnwalk.classroom.platforms.scores import Scores, read_scores
 from nnwalk.classroom.platforms.zips import names_in, zipped
