@@ -188,9 +188,8 @@ class Nudger:
             if isinstance(result, Nudged) or result.ndim > self.values[step.name].ndim:
                 steps.append(step)
                 moved[step.name] = result
-                widths[step.name] = max(
-                    sizes[earlier:] + [widths.get(x, 1) for x in step.rule.reads]
-                )
+                before = [widths.get(operand, 1) for operand in step.rule.reads]
+                widths[step.name] = max(before + sizes[earlier:])
         products = sum(node.op.cost(node) for node in self._tally.in_full)
         # To work one entry of an array takes about as long as ten multiplications.
         return _Plan(steps, widths, products + 10 * sum(sizes))

@@ -14,8 +14,8 @@ import numpy as np
 from nnwalk.compute.numbers.primitives import Array
 
 T = TypeVar("T")
-# How many numbers BulkRandom makes at a time.
-BLOCK_SIZE = 8192
+# How many numbers BulkRandom makes at first, and at most. Most streams are soon done with.
+FIRST_BLOCK, LARGEST_BLOCK = 1024, 16_384
 
 
 def _generator(*seed: str | int) -> Random:
@@ -63,7 +63,8 @@ class BulkRandom(SeededRandom):
     def skip(self, count: int) -> int:
         """Use up so many numbers. Gives the place of the first of them in the block."""
         if (place := self._used) + count > len(self._block):
-            fresh = self._source.random_sample(BLOCK_SIZE + count)
+            size = min(2 * len(self._block), LARGEST_BLOCK) or FIRST_BLOCK
+            fresh = self._source.random_sample(size + count)
             self._block, self._choices = np.concatenate([self._block[place:], fresh]), {}
             place = 0
         self._used = place + count

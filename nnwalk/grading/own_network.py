@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import ChainMap
 from collections.abc import Mapping
 
-from nnwalk.compute.formulas import Formula, Misfit
+from nnwalk.compute.formulas import Formula, Misfit, read
 from nnwalk.compute.graph import Graph, Step, needed, step_for
 from nnwalk.compute.lower import Known, Passes, plan
 from nnwalk.compute.numbers.intervals import Interval, objects
@@ -34,7 +34,9 @@ def _without_key(part: Formula) -> Formula:
 def _way_back(walk: Walk, edited: frozenset[tuple[str, Formula]]) -> list[Step]:
     """The backward steps of the graph in which these results have other formulas."""
     spec, graph = walk.spec, walk.spec.graph
-    formulas = {name: route.rewritten(_without_key) for name, route in edited}
+    # A graph reads the parameters themselves. Only its steps look ahead.
+    at_rest = {s.name: read(s.quantity.of[0]) for s in walk.steps if s.layout == "ahead"}
+    formulas = {name: route.reading(at_rest).rewritten(_without_key) for name, route in edited}
     nodes = (
         node._replace(formula=formulas.get(node.output.name, node.formula), is_crossed=False)
         for node in graph.nodes
@@ -60,6 +62,11 @@ def _is_only_on_the_page(step: Step) -> bool:
     return step.role in ("local", "share") and not step.quantity.is_public
 
 
+def _changes_the_graph(step: Step, route: Formula) -> bool:
+    """A slip that reads some other quantity is left out, since it might make a loop."""
+    return step.phase == "forward" and {*route.reads} <= {ONE.name, *step.formula.reads}
+
+
 class OwnNetwork:
     def __init__(self, own: OwnWorking) -> None:
         self.own, self.walk = own, own.walk
@@ -68,13 +75,7 @@ class OwnNetwork:
 
     def note(self, trial: Trial, payer: str) -> None:
         for name, route in trial.usual_routes.items() if trial.is_an_edit else ():
-            step = self.walk.step(name)
-            # A slip that reads some other quantity might make a loop of the graph.
-            if (
-                step
-                and step.phase == "forward"
-                and {*route.reads} <= {ONE.name, *step.formula.reads}
-            ):
+            if (step := self.walk.step(name)) and _changes_the_graph(step, route):
                 self._slips[name] = route, payer
 
     def reworked(self, step: Step) -> tuple[list[list[Interval]], list[str]]:
@@ -90,22 +91,21 @@ class OwnNetwork:
         if not slips or step.phase == "forward" or _is_only_on_the_page(step):
             return [], []
         way_back = self._way_back(step, {name: route for name, (route, _) in slips.items()})
-        honest = self.own.honest
-        later = [each for each in honest.steps if each.phase in ("update", "again")]
-        unwritten = [
-            each
-            for each in (*way_back, *later)
-            if each.name not in honest.numbers
-            or each.name == step.name
-            or _is_only_on_the_page(each)
-            if each.quantity.update == step.quantity.update
-        ]
+        return self._worked(step, way_back), list(dict.fromkeys(x for _, x in slips.values()))
+
+    def _worked(self, step: Step, way_back: list[Step]) -> list[list[Interval]]:
+        """From the student's earlier answers, through whatever they have left blank."""
+        honest, update = self.own.honest, step.quantity.update
+        later = (s for s in honest.steps if s.phase in ("update", "again"))
+        steps = [*way_back, *(s for s in later if s.quantity.update == update)]
+        written = honest.numbers.keys() - {step.name}
+        blanks = [s for s in steps if s.name not in written or _is_only_on_the_page(s)]
         redone: Values = {}
         values, routes = ChainMap(redone, self.own.values), []
-        for each in needed(unwritten, [step.name], by_hand=True):
+        for each in needed(blanks, [step.name], by_hand=True):
             routes = rounding.worked(each.by_hand, values, self.own.scale)
             redone[each.name] = objects(rounding.spanned(routes), inside_shape(each.quantity.shape))
-        return routes, list(dict.fromkeys(payer for _, payer in slips.values()))
+        return routes
 
     def _way_back(self, step: Step, formulas: Mapping[str, Formula]) -> list[Step]:
         if not self.walk.updates:

@@ -64,7 +64,7 @@ def read_weights(
     entries = node.read(lambda text: read_entries(text, as_rows))
     _within_limit(entries.size, node)
     flat = entries.ndim == 1
-    W = node.read(lambda _: numbers_of(entries))
+    W = node.read(lambda _: numbers_of(entries, are_parameters=True))
     W = W.reshape(1, -1) if flat else W.T if layout == "xW" else W
     across, down = ("row", "column") if layout == "xW" and not flat else ("column", "row")
     mend = f"Give one {across} for each."

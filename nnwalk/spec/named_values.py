@@ -7,6 +7,7 @@ from typing import NamedTuple
 from nnwalk.compute.numbers.primitives import Array
 from nnwalk.compute.quantities import Shape, inside_shape
 from nnwalk.spec.expressions import FormulaFault, Name
+from nnwalk.spec.numbers import numbers_of, read_entries
 from nnwalk.spec.syntax import parse_formula
 from nnwalk.spec.tree import TextNode
 from nnwalk.spec.widths import MOST_PARAMETERS
@@ -36,6 +37,10 @@ def _name(typed: str, node: TextNode) -> str:
 def read_named(node: TextNode | None, key: str) -> dict[str, NamedValue]:
     found: dict[str, NamedValue] = {}
     total = 0
+
+    def numbers(text: str) -> Array:
+        return numbers_of(read_entries(text, lambda entries: entries), key == "parameters")
+
     for typed, value in node.pairs() if node else ():
         if ":" in typed and value.is_blank:  # In {w:1}, YAML sees only a key.
             typed, _, number = typed.partition(":")
@@ -44,7 +49,7 @@ def read_named(node: TextNode | None, key: str) -> dict[str, NamedValue]:
             raise value.fault("this name is given twice. Keep one.")
         if value.is_blank:
             raise value.fault("it has no number. Write one, or a list such as [1, 2].")
-        array = value.array(lambda entries: entries)
+        array = value.read(numbers)
         if (total := total + array.size) > MOST_PARAMETERS:
             raise value.fault(f"`{key}` has more than {MOST_PARAMETERS:,} numbers, the limit.")
         found[name] = NamedValue(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnwalk.compute.numbers.primitives import Array
+from nnwalk.compute.walk import PENCIL_PARAMETERS
 from nnwalk.errors import Unreadable
 from nnwalk.spec.arithmetic import float_of, fraction_of
 
@@ -67,8 +68,8 @@ def read_entries(text: str, fit: Fit) -> Array:
     return read_typed(text, fit).entries
 
 
-def numbers_of(entries: Array) -> Array:
-    if entries.size > MOST_FRACTIONS:
+def numbers_of(entries: Array, are_parameters: bool = False) -> Array:
+    if entries.size > (PENCIL_PARAMETERS if are_parameters else MOST_FRACTIONS):
         return np.fromiter(map(float_of, entries.flat), float).reshape(entries.shape)
     return np.fromiter(map(fraction_of, entries.flat), object).reshape(entries.shape)
 

@@ -111,3 +111,12 @@ def test_a_transposed_line_is_followed_as_it_stands():
     S = np.array([[1, 3], [2, 2]]) / 2**0.5
     A = np.exp(S) / np.exp(S).sum(1, keepdims=True)
     assert wrong(spec, {"S": S, "A": A}) == ["S"]
+
+
+def test_a_slip_at_a_point_ahead_is_differentiated_there():
+    # By pencil: the point ahead is 2 − (0.9)(0.5) = 1.55. With no division, z = 4.65 and dw = 6z.
+    spec = {"parameters": {"w": 2}, "values": {"x": 3, "d": 7}, "state": {"vw": 0.5}}
+    spec |= {"equations": ["z = w * x / sqrt(d)", "L = z^2"], "learning_rate": 0.1}
+    spec |= {"gradient_at": "theta - 0.9 * v", "update": "v = 0.9*v + eta*g\ntheta = theta - v"}
+    assert wrong(spec, {"z": 4.65, "dw": 27.9}) == ["z"]
+    assert wrong(spec, {"z": 4.65, "dw": 0}) == ["z", "dw"]

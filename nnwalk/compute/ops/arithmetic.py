@@ -138,14 +138,14 @@ class Add(Function):
         return " + ".join(f"#{place + 1}" for place in range(len(node.operands)))
 
     def replayer(self, node: Formula, result: Array, *arrays: Array) -> Callable[[], Any]:
-        if len(arrays) == 2:
+        if len(arrays) == 2 and np.size(arrays[1]) in (1, result.size):
             return super().replayer(node, result, *arrays)
         if len(arrays) < 2 or len(node.shape) > 2:
             return Op.replayer(self, node, result, *arrays)
-        first, second, *others = arrays
+        *others, last = arrays
 
         def add_up() -> None:
-            np.add(first, second, result)
+            result[...] = last  # NumPy copies a bias across the samples faster than it adds one.
             for term in others:
                 np.add(result, term, result)
 

@@ -32,10 +32,12 @@ class Logarithm(Function):
 class Positive(Function):
     def replayer(self, node: Formula, result: Array, *arrays: Array) -> Callable[[], Any]:
         (x,), zero, flags = arrays, np.zeros(()), np.empty(result.shape, bool)
+        as_bytes = flags.view(np.uint8)
 
         def compare_then_convert() -> None:
-            # NumPy is slower at doing both in one call.
-            result[...] = np.greater(x, zero, flags)
+            # NumPy is slower at doing both in one call, and at converting flags than bytes.
+            np.greater(x, zero, flags)
+            result[...] = as_bytes
 
         return compare_then_convert
 
