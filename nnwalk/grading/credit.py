@@ -47,6 +47,8 @@ class Credit:
         self.all_wrong: set[str] = set()
         # Unexplained answers that take the place of the work, or leave none to do.
         self.trivial: set[str] = set()
+        # Slips that cut a branch out of the network, so that its gradients are 0 with no working.
+        self.pruning: set[str] = set()
         # For each quantity, the answers that have made the working of it trivial.
         self.spared_by: dict[str, set[str]] = {}
 
@@ -85,6 +87,8 @@ class Credit:
         """Of the credit for this answer's follow-through, and the answers that cut it."""
         causes = [cause for cause in causes if cause != name]
         spared = self.spared_by[name] & (self.trivial | self.all_wrong)
+        if self.pruning and (step := self.walk.step(name)) and self.is_idle(step):
+            spared |= self.pruning
         return share_after(causes, self.all_wrong, spared)
 
     def _skips_the_update(self, step: Step) -> bool:

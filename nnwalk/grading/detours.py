@@ -19,7 +19,7 @@ from nnwalk.compute.formulas import Formula
 from nnwalk.compute.graph import Step
 from nnwalk.compute.numbers.intervals import Interval, objects
 from nnwalk.compute.numbers.primitives import Array, Values
-from nnwalk.compute.numbers.rounding_habits import ToNearest
+from nnwalk.compute.numbers.rounding_habits import ToNearest, recast
 from nnwalk.compute.ops.arithmetic import Function, add, divide, minus, multiply, power, subtract
 from nnwalk.compute.ops.functions import exp, log
 from nnwalk.compute.ops.products import matmul
@@ -67,6 +67,10 @@ def _to_places(scale: float) -> Function:
 
     on_arrays = np.frompyfunc(lambda x: x.piecewise(rounded), 1, 1)
     return Function("to places", on_arrays, settings=(scale,))
+
+
+# From here on, a product may be rounded either way or not at all, as in the usual working.
+_as_usual = Function("as usual", partial(recast, kind=Interval))
 
 
 def _count_of_the_loss(walk: Walk) -> int:
@@ -184,9 +188,12 @@ class Detours:
         """ab/c or a(b/c) as (a/c)b, such as a norm's γ/σ, Q/√d, or an optimizer's η/√v."""
         if part.op is divide:
             top, c = self._opened(part.operands[0]), part.operands[1]
-            if top.op is multiply or (top.op is matmul and not c.shape):
+            if top.op is multiply:
                 a, b = top.operands
-                return top.on(self.rounded(a / c), b)
+                return self.rounded(a / c) * b
+            if top.op is matmul and not c.shape:
+                a, b = top.operands
+                return _as_usual(self.rounded(a / c)) @ b
         for a, other in permutations(part.operands) if part.op is multiply else ():
             if (quotient := self._opened(other)).op is divide:
                 b, c = quotient.operands

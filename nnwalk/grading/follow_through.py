@@ -105,6 +105,8 @@ class FollowThrough:
         if reworked and self._target(step, judged, routes).is_given_by(reworked, self.scale):
             for payer in payers:
                 judged.put_down_to(payer)
+            if self.credit.is_idle(step):
+                self.credit.pruning.update(payers)
 
     def _charge_transpose(self, step: Step, judged: Judged) -> None:
         if judged.wrong:

@@ -163,6 +163,11 @@ class Honest:
             return False
         if None in numbers or rounding.all_fit(numbers, spans):
             return False
+        # From symmetric weights, a transposed gradient rightly gives transposed new ones.
+        if roles.is_update(step) and "wrong" in self.verdicts.get(roles.gradient_for(step), ()):
+            old = roles.baseline(step, self.walk)
+            if np.array_equal(old, old.T):
+                return False
         return rounding.all_fit(np.array(numbers).reshape(shape).T.ravel().tolist(), spans)
 
     def _verdicts(self, step: Step) -> list[Verdict]:

@@ -271,7 +271,7 @@ def with_a_loss(spec: Spec) -> Spec:
     typed, output = spec.equations.typed, spec.graph.output
     given = dict(spec.given)
     arriving = given.pop(arriving_at(output).name, None)
-    if arriving is None and output.size == 1:
+    if output.size == 1 and not spec.graph.is_seeded:
         return spec
     name = next(word for word in ("L", "J", "E", "checked_loss") if word not in spec.quantities)
     weighted = (

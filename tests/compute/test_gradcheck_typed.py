@@ -78,3 +78,11 @@ def test_the_edge_of_a_domain_is_no_mismatch(formula, x, status, others):
     for each in (spec, spec.in_floats()):
         assert nnwalk.gradcheck(each).parameters[0]["status"] == status
         assert "No mismatch" in page(each)
+
+
+def test_a_number_whose_given_gradient_is_used_up_is_checked_as_it_is():
+    spec = {"parameters": {"w": 1}, "equations": "y = 3 w", "given": {"dy": 2}}
+    moved = nnwalk.step(spec | {"learning_rate": 0.1}).new_spec
+    assert [(row["backprop"], row["status"]) for row in nnwalk.gradcheck(moved).parameters] == [
+        (3, "ok")
+    ]

@@ -310,3 +310,11 @@ def test_a_channel_needs_no_more_places_than_the_blank_sheet_says():
     spec["given"] = {"dA": [[[1.5]], [[0.05]]]}
     assert "at least 3 decimal places" in nnwalk.sheet(spec)
     assert not_correct(spec, {"dZ[2]": 0.013}) == []
+
+
+def test_a_longer_way_need_not_round_every_product():
+    # By pencil, with √2 ≈ 1.414: (1.132)(2.2) − (0.919)(2.1) = 0.5605, for a true 0.5586.
+    spec = {"values": {"Q": [[1.6, -1.3]], "K": [[2.2, 2.1]]}, "min_decimals": 3}
+    spec["equations"] = "S = Q @ K.T / sqrt(2)"
+    assert not_correct(spec, {"S": 0.561}) == []
+    assert not_correct(spec, {"S": 0.565}) == ["S"]

@@ -11,10 +11,9 @@ SEEDS = range(6)
 
 
 def wrong(spec, sheet):
+    """The answers that lose marks."""
     marks = nnwalk.check(spec, {k: np.round(x, 6) for k, x in sheet.items()}, only_given=True)
-    items = marks.to_dict()["items"]
-    assert all(item["points"] == 1 for item in items.values() if item["verdict"] != "wrong")
-    return [name for name, item in items.items() if item["verdict"] == "wrong"]
+    return [name for name, item in marks.to_dict()["items"].items() if item["points"] < 1]
 
 
 def numbers(seed, *shape):
@@ -68,13 +67,13 @@ def test_a_sum_for_a_mean_is_charged_once_where_the_losses_have_a_line():
     assert wrong(spec, sheet) == ["L"]
 
 
-def test_a_gate_that_is_left_out_has_a_gradient_of_zero():
+def test_a_gate_that_is_left_out_loses_its_own_gradients_and_no_others():
     spec = {"parameters": {"u": 0.5, "v": -0.6}, "values": {"x": [0.7, -0.9], "h0": 0.4}}
     spec["equations"] = ["r[t] = sigmoid(v*x[t])", "h[t] = tanh(x[t] + u*r[t]*h[t-1])", "L = h[2]"]
     h1 = np.tanh(0.7 + 0.5 * 0.4)
     du = slope(lambda u: np.tanh(-0.9 + u * np.tanh(0.7 + u * 0.4)), np.array(0.5))
     sheet = {"h": [h1, np.tanh(-0.9 + 0.5 * h1)], "dr": [0, 0], "du": du, "dv": 0}
-    assert wrong(spec, sheet) == ["h"]
+    assert sorted(wrong(spec, sheet)) == ["dr", "dv", "h"]
 
 
 def test_zeros_earn_nothing_after_a_slip_that_does_not_give_them():
@@ -120,3 +119,68 @@ def test_a_slip_at_a_point_ahead_is_differentiated_there():
     spec |= {"gradient_at": "theta - 0.9 * v", "update": "v = 0.9*v + eta*g\ntheta = theta - v"}
     assert wrong(spec, {"z": 4.65, "dw": 27.9}) == ["z"]
     assert wrong(spec, {"z": 4.65, "dw": 0}) == ["z", "dw"]
+
+
+def test_a_slip_that_leaves_no_way_back_earns_nothing_for_it():
+    layers = [{"W": [[0.5, -0.3]], "b": 0.2, "activation": "tanh"}]
+    spec = {"layers": layers, "input": [1, 2], "target": 0.73, "learning_rate": 0.1}
+    sheet = {"L": 0.73**2 / 2, "dz1": 0, "dW1": [[0, 0]], "W1_new": [[0.5, -0.3]]}
+    assert wrong(spec, sheet) == list(sheet)
+
+
+def softmax(z):
+    return np.exp(z) / np.exp(z).sum()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(
+    ("charged", "head", "loss"),
+    [
+        ("L", softmax, lambda q: -np.log10(q[0])),
+        ("L", softmax, lambda q: ((q - [1, 0, 0]) ** 2).sum() / 2),
+        ("y_hat", sigmoid, lambda q: -np.log(q[0])),
+    ],
+)
+def test_a_slip_at_a_softmax_or_its_loss_undoes_their_joint_rule(charged, head, loss, seed):
+    z = numbers(seed, 3)
+    layers = [{"W": z[:, None], "activation": "softmax"}]
+    spec = {"layers": layers, "input": 1, "target": [1, 0, 0], "loss": "cross_entropy"}
+    sheet = {"y_hat": head(z), "L": loss(head(z)), "dz1": slope(lambda z: loss(head(z)), z)}
+    assert wrong(spec, sheet) == [charged]
+
+
+def test_a_slip_before_a_softmax_keeps_the_joint_rule():
+    z = np.array([0.53, -1.21, 0.87])
+    spec = {"parameters": {"z": z}, "values": {"y": [0, 1, 0], "T": 2}}
+    spec["equations"] = ["p = softmax(z / T)", "L = cross_entropy(p, y)"]
+    assert wrong(spec, {"p": softmax(z), "dz": softmax(z) - [0, 1, 0]}) == ["p"]
+
+
+def test_a_slip_may_read_an_earlier_quantity():
+    # By pencil, with z1 in place of a1: z2 = (0.7)(1.3) − (1.1)(−0.6) = 1.57, and dz2 = 0.57.
+    hidden = {"W": [[1.3], [-0.6]], "activation": "tanh"}
+    layers = [hidden, {"W": [0.7, -1.1], "activation": "none"}]
+    sheet = {"z2": 1.57, "dz2": 0.57, "dz1": [0.399, -0.627]}
+    assert wrong({"layers": layers, "input": 1, "target": 1}, sheet) == ["z2"]
+
+
+def test_a_kernel_that_is_turned_has_a_turned_gradient():
+    # By pencil, with K = (0.7, 0.3): Z = (1.3, 2.9), and its gradient is (7.1, 17.1), turned.
+    spec = {"parameters": {"K": [0.3, 0.7]}, "values": {"X": [1, 2, 5]}}
+    spec["equations"] = ["Z = conv(X, K)", "L = sum(Z^2) / 2"]
+    assert wrong(spec, {"Z": [1.3, 2.9], "dK": [17.1, 7.1]}) == ["Z"]
+
+
+def test_the_usual_leak_for_another_is_one_mistake():
+    layers = [{"W": [[-3.7], [-1.9]], "activation": "leaky_relu", "slope": 0.2}]
+    spec = {"layers": layers, "input": 1, "target": [1, 2]}
+    assert wrong(spec, {"y_hat": [-0.037, -0.019], "dz1": [-0.01037, -0.02019]}) == ["y_hat"]
+
+
+def test_a_transposed_gradient_is_charged_once_where_the_weights_are_symmetric():
+    # By pencil: z = (5, 4), so dW = [[5, 10], [4, 8]].
+    layers = [{"W": [[1, 2], [2, 1]], "activation": "none"}]
+    spec = {"layers": layers, "input": [1, 2], "target": [0, 0], "learning_rate": 0.1}
+    sheet = {"dW1": [[5, 4], [10, 8]], "W1_new": [[0.5, 1.6], [1, 0.2]]}
+    items = nnwalk.check(spec, sheet, ask=list(sheet)).to_dict()["items"]
+    assert [item["verdict"] for item in items.values()] == ["wrong", "follow_through"]

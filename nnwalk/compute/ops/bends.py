@@ -98,6 +98,10 @@ class Activation(Defined, EntryByEntry):
 
     def edits(self, node: Formula) -> Iterator[Edit]:
         yield Edit("skipped_activation", node.operands[0], f"The {self.title} was left out.")
+        if self.default_leak:
+            said = "You took the usual {0} below 0, but here it is {1}."
+            usual, (z, leak) = as_formula(self.default_leak), node.operands
+            yield Edit("wrong_operand", self(z, usual), said, (usual, leak))
 
     @property
     def is_off_at_zero(self) -> bool:

@@ -168,6 +168,9 @@ class Flip(Op):
     def compute(self, node: Formula, *arrays: Array) -> Array:
         return np.flip(arrays[0], (-2, -1))  # A vector's second axis has one entry.
 
+    def back(self, place: int, g: Formula, node: Formula, result: Formula) -> Formula:
+        return self(g)
+
 
 def _check_ranks(name: str, X: Shape, K: Shape, kernel_axes: str) -> None:
     if (len(X), len(K)) not in ((1, 1), (2, 2), (2, 3), (3, 3), (3, 4)):
