@@ -195,13 +195,15 @@ class FollowThrough:
     def _payer(self, finding: Finding) -> str | None:
         """The answer that has paid for this slip already."""
         for step, earlier in self.charged:
-            if earlier and finding.identities & earlier.identities:
+            if earlier and (finding.identities & earlier.identities or finding.completes(earlier)):
                 return step.name
         return None
 
     def _charge_slip(self, step: Step, judged: Judged, finding: Finding) -> None:
         if payer := self._payer(finding):
             judged.put_down_to(payer)
+            if (earlier := self.judged[payer].finding) and finding.completes(earlier):
+                self.judged[payer].remark = "You brought it in a line too late."
         else:
             judged.slips, judged.finding = finding.slips, finding
             for place in self.search.entries_given(step, finding):

@@ -94,6 +94,37 @@ def test_a_dense_layer_may_have_the_slope_of_the_activation_that_it_took(taken, 
     assert wrong(spec, sheet) == wrong(spec, sheet | {"slope1": slopes}) == ["a1"]
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(
+    "taken",
+    [
+        lambda z: np.log1p(np.exp(z)),
+        lambda z: np.where(z > 0, z, np.exp(z) - 1),
+        lambda z: np.maximum(z, 0.01 * z),
+    ],
+)
+def test_any_activation_may_have_been_taken_for_a_relu(taken, seed):
+    z1, W2 = abs(numbers(seed, 3)) * [-1, 1, -1], numbers(seed + 9, 3)
+    layers = [{"W": z1[:, None], "activation": "relu"}, {"W": W2, "activation": "none"}]
+    da1 = (W2 @ taken(z1) - 4) * W2
+    sheet = {"a1": taken(z1), "da1": da1, "dz1": da1 * slope(lambda z: taken(z).sum(), z1)}
+    assert wrong({"layers": layers, "input": 1, "target": 4}, sheet) == ["a1"]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_an_operation_that_is_put_off_to_the_next_line_is_one_mistake(seed):
+    W, b = numbers(seed, 2, 3)
+    dense = {"layers": [{"W": W[:, None], "b": b, "activation": "sigmoid"}], "input": 2}
+    late = {"z1": 2 * W, "y_hat": sigmoid(2 * W) + b}
+    assert wrong(dense, late) == ["z1"]
+    assert "a line too late" in str(nnwalk.check(dense, late, only_given=True))
+    typed = {"values": {"q": W, "d": 7}, "equations": ["s = q / sqrt(d)", "a = tanh(s)"]}
+    assert wrong(typed, {"s": W, "a": np.tanh(W) / 7**0.5}) == ["s"]
+    # To do it on both lines is a mistake of the second alone, and another slip stays another.
+    assert wrong(dense, {"z1": 2 * W + b, "y_hat": sigmoid(2 * W + b) + b}) == ["y_hat"]
+    assert wrong(dense, {"z1": 2 * W - b, "y_hat": sigmoid(2 * W) + b}) == ["z1", "y_hat"]
+
+
 def test_each_update_has_its_own_slip():
     # By pencil, with no division: z = 2.6 and dw = 2z·2 = 10.4, so w goes from 1.3 to 0.26.
     spec = {"parameters": {"w": 1.3}, "values": {"x": 2, "d": 7}, "learning_rate": 0.1, "steps": 2}

@@ -8,7 +8,7 @@ from itertools import combinations
 
 from nnwalk.compute.formulas import Edit, Formula, Misfit, read
 from nnwalk.compute.graph import Step, moved_by, needed
-from nnwalk.compute.ops.activations import ACTIVATIONS
+from nnwalk.compute.ops.activations import ACTIVATIONS, HIDDEN_ACTIVATIONS
 from nnwalk.compute.ops.arithmetic import Function, add, divide, multiply, subtract
 from nnwalk.compute.ops.bends import Activation
 from nnwalk.compute.ops.functions import exp, log, sqrt
@@ -54,6 +54,9 @@ def far_edits(site: Site, step: Step, walk: Walk) -> Iterator[Edit]:
     if isinstance(part.op, Function | Activation) and len(part.operands) == 1:
         (inner,) = part.operands
         yield from (Edit("extra_factor", part.on(x), rarity=RARE) for x in (2 * inner, inner / 2))
+    if isinstance(part.op, Activation):
+        others = (ACTIVATIONS[name].in_formula() for name in HIDDEN_ACTIVATIONS)
+        yield from (Edit("wrong_function", f(part.operands[0]), rarity=RARE) for f in others)
 
 
 def _reordered_with_its_source(part: Formula, place: int, walk: Walk) -> Iterator[Edit]:

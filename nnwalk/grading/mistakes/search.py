@@ -44,6 +44,9 @@ class Finding(NamedTuple):
     def is_only_a_shift(self) -> bool:
         return self.slips == ["decimal_point"]
 
+    def completes(self, earlier: Finding) -> bool:
+        return any(late.completes(first) for late in self.trials for first in earlier.trials)
+
     def beside(self, other: Finding | None) -> Finding:
         """This slipped point, with an edit that gives the same answer put first if it is likelier.
 

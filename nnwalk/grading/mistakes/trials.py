@@ -84,8 +84,19 @@ class Trial(NamedTuple):
         return {self.step.name: (route.reading({quantity.name: misread}),)}
 
     @property
+    def route(self) -> Formula:
+        """The usual one, at its own step."""
+        return self.routes[self.step.name][0]
+
+    @property
     def usual_routes(self) -> dict[str, Formula]:
         return {name: routes[0] for name, routes in self.routes.items()}
+
+    def completes(self, earlier: Trial) -> bool:
+        """Whether it does late what the line before left out, as a bias after the activation."""
+        lines_taken_in = set(self.step.formula.reads) - set(self.route.reads)
+        spans_both = self.slip == "wrong_order" and earlier.step.name in lines_taken_in
+        return spans_both and earlier.route in self.route.parts()
 
 
 def _extra_rarities(steps: Sequence[Step]) -> list[float]:
@@ -185,7 +196,7 @@ class Trials:
         step = self.step
         for first in well_known:
             if first.step is step:
-                changes = well_known_in(first.routes[step.name][0], self.steps)
+                changes = well_known_in(first.route, self.steps)
                 seconds = [Trial(step, each, 0) for each in changes if each.slip != first.slip]
             else:
                 seconds = [trial for trial in well_known if trial.step is step]
@@ -195,7 +206,7 @@ class Trials:
 
     def results_from(self, source: Step, trials: list[Trial]) -> Array:
         """A row of the answer's entries for each of these trials, all made at one step."""
-        routes = (trial.routes[source.name][0] for trial in trials)
+        routes = (trial.route for trial in trials)
         return self._carried(source, np.stack(worked_together(routes, self.points)))
 
     def result(self, trial: Trial, points: Values) -> Array:
