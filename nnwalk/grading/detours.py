@@ -71,6 +71,8 @@ def _to_places(scale: float) -> Function:
 
 # From here on, a product may be rounded either way or not at all, as in the usual working.
 _as_usual = Function("as usual", partial(recast, kind=Interval))
+# A product is rounded, by whatever habit its working has.
+_written_down = Function("written down", lambda intervals: intervals * 1)
 
 
 def _count_of_the_loss(walk: Walk) -> int:
@@ -98,9 +100,17 @@ class Detours:
             for step in walk.steps
             if step.role == "result" and step.by_hand[0].op == step.formula.op
         }
-        # A rule that keeps figures has its stages written into it already.
+        # A rule that keeps figures has its stages written into it, by each update's own names.
         stages = () if updates.keeps_figures(walk) else filter(roles.is_stage, walk.steps)
         self.stages = {step.name: step.formula for step in stages}
+        own_walks = [update.walk for update in walk.updates] or [walk]
+        has_memory = walk.updates or walk.spec.memory
+        self.inlined = {
+            step.by_hand[0]
+            for own in filter(updates.keeps_figures, own_walks)
+            for step in own.steps
+            if has_memory and roles.is_stage(step)
+        }
         self.all: tuple[Detour, ...] = (
             _named_by_its_op,
             self._mean_of_squares,
@@ -110,6 +120,7 @@ class Detours:
             self._rate_over_the_count,
             self._rate_in_the_velocity,
             self._power_of_a_setting,
+            self._memory_as_written,
         )
         self._route = cache(self._taken)
 
@@ -229,6 +240,10 @@ class Detours:
     def _power_of_a_setting(self, part: Formula) -> Formula | None:
         """Such as the βᵗ of Adam's correction, rounded like any other result."""
         return self.rounded(part) if part.op is power and _is_of_settings(part) else None
+
+    def _memory_as_written(self, part: Formula) -> Formula | None:
+        """An optimizer's memory is a sum, which may have more figures than its terms."""
+        return _written_down(part) if part in self.inlined else None
 
 
 @once_for_all_variants

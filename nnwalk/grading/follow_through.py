@@ -22,6 +22,7 @@ from nnwalk.grading.short_answers import ShortAnswers
 from nnwalk.grading.verdicts import Judged, joined
 
 OLD_VALUES = "These are the values from before the update. Work out the change, however small."
+MIXED = "Part of this matches the true answer by luck. Your earlier numbers do not give it."
 
 
 def _as_written(x: float | None, span: Interval) -> Interval:
@@ -76,13 +77,20 @@ class FollowThrough:
 
     def _judge(self, step: Step, judged: Judged, routes: list[list[Interval]]) -> None:
         if judged.wrong and self.causes[step.name]:
-            self._follow(step, judged, routes)
-        if judged.wrong and not step.quantity.is_whole:
+            judged.give("follow_through", self._following(step, routes, judged.wrong))
+        lucky = self._true_by_luck(step, judged, routes)
+        if "follow_through" in judged.verdicts:
+            judged.caused_by = self.causes[step.name]
+        for place in lucky:
+            judged.verdicts[place] = "wrong"
+        if judged.caused_by or judged.wrong:
             self._follow_own_network(step, judged, routes)
         if self.honest.is_transposed(step.name):
             self._charge_transpose(step, judged)
         elif judged.wrong and self.credit.is_idle(step):
             self._charge_idle(step, judged, routes)
+        elif judged.wrong and lucky:
+            judged.remark = MIXED
         elif judged.wrong:
             self._charge_error(step, judged, routes)
         if judged.wrong:
@@ -90,23 +98,43 @@ class FollowThrough:
         elif "follow_through" in judged.verdicts and "imprecise" not in judged.verdicts:
             self.own.witnesses.append(step)
 
-    def _follow(self, step: Step, judged: Judged, routes: list[list[Interval]]) -> None:
-        judged.give("follow_through", self.honest.fitting(step, routes, judged.wrong))
-        if judged.wrong and not step.quantity.is_whole:
+    def _following(self, step: Step, routes: list[list[Interval]], places: list[int]) -> list[int]:
+        """Those of these entries that follow from the student's own numbers."""
+        fitting = self.honest.fitting(step, routes, places)
+        if (rest := [x for x in places if x not in fitting]) and not step.quantity.is_whole:
             right = step.by_hand[0](self.own.points())
-            fitting = self.honest.by_other_habits(step, self.own.values, right, judged.wrong)
-            fitting += self.honest.fitting(step, self.own.without_guesses(step), judged.wrong)
-            judged.give("follow_through", fitting)
-        if "follow_through" in judged.verdicts:
-            judged.caused_by = self.causes[step.name]
+            fitting += self.honest.by_other_habits(step, self.own.values, right, rest)
+            fitting += self.honest.fitting(step, self.own.without_guesses(step), rest)
+        return fitting
+
+    def _true_by_luck(self, step: Step, judged: Judged, routes: list[list[Interval]]) -> list[int]:
+        """In an answer that otherwise follows through, the true entries that do not.
+
+        Such an entry is fair if it shows that the true numbers were carried on. A sleeping
+        neuron's 0 shows no such thing.
+        """
+        if judged.wrong or "follow_through" not in judged.verdicts or step.quantity.is_whole:
+            return []
+        true = [place for place, verdict in enumerate(judged.verdicts) if verdict == "correct"]
+        if not (strays := set(true).difference(self._following(step, routes, true))):
+            return []
+        answers = (name for name in self.honest.numbers if name != step.name)
+        astray = (name for name in answers if self.causes.get(name))
+        is_unmoved = self.own.is_unmoved_by(step, astray)
+        return [place for place in strays if is_unmoved[place]]
 
     def _follow_own_network(self, step: Step, judged: Judged, routes: list[list[Interval]]) -> None:
-        reworked, payers = self.network.reworked(step)
-        if reworked and self._target(step, judged, routes).is_given_by(reworked, self.scale):
-            for payer in payers:
-                judged.put_down_to(payer)
-            if self.credit.is_idle(step):
-                self.credit.pruning.update(payers)
+        if step.quantity.is_whole or not (payers := self.network.payers(step)):
+            return
+        if judged.wrong:
+            reworked = self.network.reworked(step)
+            if reworked and self._target(step, judged, routes).is_given_by(reworked, self.scale):
+                for payer in payers:
+                    judged.put_down_to(payer)
+                if self.credit.is_idle(step):
+                    self.credit.pruning.update(payers)
+        elif self.credit.is_idle(step) and self.network.is_cut_off(step):
+            self.credit.pruning.update(payers)
 
     def _charge_transpose(self, step: Step, judged: Judged) -> None:
         if judged.wrong:

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Mapping
+from itertools import takewhile
 
 from nnwalk.compute.formulas import Formula
 from nnwalk.compute.graph import Step, needed
 from nnwalk.compute.numbers.intervals import Interval, objects
 from nnwalk.compute.numbers.primitives import Values
+from nnwalk.compute.ops.views import unspread
 from nnwalk.compute.quantities import inside_shape
 from nnwalk.grading import rounding
 from nnwalk.grading.mistakes.trials import Trial
@@ -32,38 +34,49 @@ class OwnNetwork:
         self._slips: dict[str, tuple[Formula, str]] = {}
 
     def note(self, trial: Trial, payer: str) -> None:
-        for name, route in trial.usual_routes.items() if trial.is_an_edit else ():
+        for name, route in trial.own_formulas.items():
             if (step := self.walk.step(name)) and step.phase == "forward":
                 self._slips[name] = route, payer
 
-    def reworked(self, step: Step) -> tuple[list[list[Interval]], list[str]]:
-        """The step by each route, on the way back through the student's own formulas.
+    def reworked(self, step: Step) -> list[list[Interval]]:
+        """The step by each route, on the way back through the student's own formulas, if any."""
+        redone: Values = {}
+        values, routes = ChainMap(redone, self.own.values), []
+        for each in self._steps_to(step):
+            routes = rounding.worked(each.by_hand, values, self.own.scale)
+            redone[each.name] = objects(rounding.spanned(routes), inside_shape(each.quantity.shape))
+        return routes
 
-        The answers that paid for those come with it. Both are empty if there are none.
-        """
-        slips = {
+    def is_cut_off(self, step: Step) -> bool:
+        """Whether it rests on a gradient that nothing reaches in the student's graph."""
+        gradients = (each.formula for each in self._steps_to(step) if each.role == "gradient")
+        return any(unspread(formula).number == 0 for formula in gradients)
+
+    def payers(self, step: Step) -> list[str]:
+        """The answers that have paid for the slips in its forward pass."""
+        return list(dict.fromkeys(payer for _, payer in self._slips_before(step).values()))
+
+    def _slips_before(self, step: Step) -> dict[str, tuple[Formula, str]]:
+        return {
             name: slip
             for name, slip in self._slips.items()
             if self.walk.quantities[name].update == step.quantity.update
         }
-        if not slips or step.phase == "forward" or _is_only_on_the_page(step):
-            return [], []
-        back = self._way_back(step, {name: route for name, (route, _) in slips.items()})
-        return self._worked(step, back), list(dict.fromkeys(x for _, x in slips.values()))
 
-    def _worked(self, step: Step, back: list[Step]) -> list[list[Interval]]:
+    def _steps_to(self, step: Step) -> list[Step]:
         """From the student's earlier answers, through whatever they have left blank."""
+        slips = self._slips_before(step)
+        if not slips or step.phase == "forward" or _is_only_on_the_page(step):
+            return []
         honest, update = self.own.honest, step.quantity.update
+        back = self._way_back(step, {name: route for name, (route, _) in slips.items()})
         later = (s for s in honest.steps if s.phase in ("update", "again"))
         steps = [*back, *(s for s in later if s.quantity.update == update)]
-        written = honest.numbers.keys() - {step.name}
+        # In the student's graph, this step may read an answer that has not been marked yet.
+        earlier = takewhile(lambda each: each.name != step.name, honest.steps)
+        written = {each.name for each in earlier if each.name in honest.numbers}
         blanks = [s for s in steps if s.name not in written or _is_only_on_the_page(s)]
-        redone: Values = {}
-        values, routes = ChainMap(redone, self.own.values), []
-        for each in needed(blanks, [step.name], by_hand=True):
-            routes = rounding.worked(each.by_hand, values, self.own.scale)
-            redone[each.name] = objects(rounding.spanned(routes), inside_shape(each.quantity.shape))
-        return routes
+        return needed(blanks, [step.name], by_hand=True)
 
     def _way_back(self, step: Step, formulas: Mapping[str, Formula]) -> list[Step]:
         if not self.walk.updates:

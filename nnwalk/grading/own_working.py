@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -103,6 +103,13 @@ class OwnWorking:
                     changed.add(step.name)
         return results
 
+    def is_unmoved_by(self, step: Step, names: Iterable[str]) -> Array:
+        """For each true entry, whether it stays put as these quantities move a little."""
+        truths = self.walk.floats
+        held = {name: truths[name] * (1 + uneven(truths[name]) / 1000) for name in names}
+        moved = self.redone_in_floats([*self.blanks_before(step), step], truths, {}, held)
+        return (moved.get(step.name, np.nan) == step.by_hand[0](truths)).ravel()
+
     def reached(self, step: Step, changed: Values) -> list[list[Interval]]:
         """The step by each route that reads a changed quantity."""
         values = ChainMap(changed, self.values)
@@ -115,6 +122,11 @@ class OwnWorking:
             for step in self.witnesses
             if not changed.keys().isdisjoint(step.by_hand[0].reads)
         )
+
+
+def uneven(like: Array, start: int = 1) -> Array:
+    """Numbers between 0 and 1 with no pattern to them, in this array's shape."""
+    return np.sin(start + np.arange(like.size)).reshape(like.shape) ** 2
 
 
 def reading_any(step: Step, names: Collection[str]) -> list[Formula]:

@@ -98,7 +98,12 @@ def _with_figures(route: Formula, gradient: str, result: type[Interval]) -> Form
 
 
 def bare(route: Formula) -> Formula:
-    return route.op.route if isinstance(route.op, KeepingFigures) else route
+    """The formula inside, on the same operands. A slip may have changed those."""
+    if not isinstance(route.op, KeepingFigures):
+        return route
+    operands = dict(zip(route.op.route.reads, route.operands, strict=True))
+    operands.pop(ONE.name, None)
+    return route.op.route.reading(operands)
 
 
 def rewritten(route: Formula, change: Callable[[Formula], Formula]) -> Formula:

@@ -318,3 +318,26 @@ def test_a_longer_way_need_not_round_every_product():
     spec["equations"] = "S = Q @ K.T / sqrt(2)"
     assert not_correct(spec, {"S": 0.561}) == []
     assert not_correct(spec, {"S": 0.565}) == ["S"]
+
+
+RMSPROP = {"parameters": {"w": -0.7}, "values": {"k": 0.07967}, "equations": "L = k*w"}
+RMSPROP |= {"optimizer": "rmsprop", "learning_rate": 0.1, "state": {"vw": 0.000981}}
+
+
+@pytest.mark.parametrize("steps", [1, 2])
+def test_an_optimizers_memory_may_be_rounded_to_three_figures(steps):
+    w, v, sheet = -0.7, 0.000981, {}
+    for update in range(1, steps + 1):
+        v = float(f"{0.99 * v + 0.01 * 0.07967**2:.3g}")
+        w = round(w - 0.1 * 0.07967 / v**0.5, 5)
+        sheet[f"w_new@{update}" if steps > 1 else "w_new"] = w
+    marks = nnwalk.check(RMSPROP, sheet, only_given=True, steps=steps, min_decimals=5)
+    assert marks.get("score") == steps
+
+
+def test_a_miscopy_in_an_adaptive_update_is_worked_as_it_was_made():
+    v = 0.99 * 0.000981 + 0.01 * 0.09767**2
+    sheet = {"dw": 0.07967, "w_new": round(-0.7 - 0.1 * 0.09767 / v**0.5, 5)}
+    page = str(nnwalk.check(RMSPROP, sheet, only_given=True))
+    your_way = page[page.index("your way") : page.index("right way")]
+    assert "0.09767" in your_way and "−0.99906" in your_way

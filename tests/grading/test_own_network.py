@@ -215,3 +215,29 @@ def test_a_transposed_gradient_is_charged_once_where_the_weights_are_symmetric()
     sheet = {"dW1": [[5, 4], [10, 8]], "W1_new": [[0.5, 1.6], [1, 0.2]]}
     items = nnwalk.check(spec, sheet, ask=list(sheet)).to_dict()["items"]
     assert [item["verdict"] for item in items.values()] == ["wrong", "follow_through"]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("factor", [-1, 0])
+def test_one_term_may_be_differentiated_as_it_was_taken(factor, seed):
+    w, x = numbers(seed, 2, 3)
+    spec = {"parameters": {"w": w, "x": x}, "equations": ["z = w @ x", "L = (z - 3)^2 / 2"]}
+    taken = np.array([1, factor, 1])
+    dz = (z := (taken * w) @ x) - 3
+    assert wrong(spec, {"z": z, "dz": dz, "dw": dz * taken * x, "dx": dz * taken * w}) == ["z"]
+    assert wrong(spec, {"z": z, "dz": dz, "dw": dz * taken[[1, 0, 2]] * x}) == ["z", "dw"]
+
+
+def test_a_gradient_may_rest_on_an_answer_that_the_true_graph_has_later():
+    # By pencil, with z for r: c = z² = 0.81, so dc = 2c = 1.62 and dz = 1 + (1.62)(2z).
+    lines = ["z = 0.6 * x", "r = 0.37 * x", "c = z * r", "L = z + c^2"]
+    sheet = {"z": 0.9, "r": 0.555, "c": 0.81, "dc": 1.62, "dz": 1 + 1.62 * 1.8}
+    assert wrong({"values": {"x": 1.5}, "equations": lines}, sheet) == ["c"]
+
+
+@pytest.mark.parametrize("shown", [{}, {"f": sigmoid(1.35)}])
+def test_the_zeros_of_a_gate_that_is_left_out_earn_nothing_shown_or_not(shown):
+    spec = {"parameters": {"w": 0.6, "u": 0.9}, "values": {"x": 1.5}, "learning_rate": 0.1}
+    spec["equations"] = ["f = sigmoid(u*x)", "c = 0.8*f + tanh(w*x)", "L = (c - 3)^2/2"]
+    sheet = shown | {"c": 0.8 + np.tanh(0.9), "du": 0, "u_new": 0.9}
+    assert wrong(spec, sheet) == ["c", "du", "u_new"]

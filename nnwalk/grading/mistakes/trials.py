@@ -11,6 +11,7 @@ import numpy as np
 from nnwalk.compute.formulas import Formula, read
 from nnwalk.compute.graph import Step
 from nnwalk.compute.numbers.primitives import Array, Values
+from nnwalk.compute.ops.views import spread
 from nnwalk.compute.programs import worked_together
 from nnwalk.compute.quantities import Quantity
 from nnwalk.compute.walk import Walk
@@ -19,7 +20,7 @@ from nnwalk.grading.mistakes import misreadings
 from nnwalk.grading.mistakes.changes import Change, changes_to, usual_changes, well_known_in
 from nnwalk.grading.mistakes.edits import LESS_USUAL, WELL_KNOWN
 from nnwalk.grading.mistakes.misreadings import Misreading, with_entry
-from nnwalk.grading.own_working import MOST_BLANK_STEPS, OwnWorking
+from nnwalk.grading.own_working import MOST_BLANK_STEPS, OwnWorking, uneven
 
 # These keep a large network or a wild sheet from taking long.
 MOST_ENTRIES_MISREAD = 40
@@ -92,6 +93,18 @@ class Trial(NamedTuple):
     def usual_routes(self) -> dict[str, Formula]:
         return {name: routes[0] for name, routes in self.routes.items()}
 
+    @property
+    def own_formulas(self) -> dict[str, Formula]:
+        """As the student would differentiate them. A misread number is a factor on that entry."""
+        if isinstance(self.mistake, Change):
+            return self.usual_routes
+        if self.is_in_the_writing:
+            return {}
+        quantity, index, true, taken = self.mistake
+        factors = with_entry(spread(1, quantity.shape), index, taken.number / true)
+        misread = {quantity.name: factors * read(quantity)}
+        return {self.step.name: self.step.by_hand[0].reading(misread)}
+
     def completes(self, earlier: Trial) -> bool:
         """Whether it does late what the line before left out, as a bias after the activation."""
         lines_taken_in = set(self.step.formula.reads) - set(self.route.reads)
@@ -146,7 +159,7 @@ def habits(singles: Sequence[Sequence[Trial]]) -> Iterator[Trial]:
 def nudged(points: Values, walk: Walk) -> Values:
     """Nearby, uneven numbers, on which two different routes do not agree by luck."""
     return points | {
-        name: x + 0.01 * np.sin(count + np.arange(x.size)).reshape(x.shape) ** 2
+        name: x + 0.01 * uneven(x, count)
         for count, (name, x) in enumerate(points.items())
         if name in walk.quantities
     }
