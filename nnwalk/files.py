@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from zipfile import ZipFile
 
 MEGABYTE = 2**20
+# What marks the folder that `assign` writes.
+ASSIGNMENT_RECORD = "assignment.json"
+# Specs, sheets, rosters and data. No page is of these kinds, so one in its place is a slip.
+_USERS_WORK = (".yaml", ".yml", ".csv", ".xlsx", ".docx")
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 # A few signs such as × are too little to tell code pages by, so typed files have a short list.
 _TYPED_IN = {"sheet": (*_UNICODE, "cp1252"), "spec": (*_UNICODE, "cp1252", "cp1251")}
@@ -60,11 +64,27 @@ def allow_replacing(path: str | Path) -> None:
     note_input(path, None)
 
 
+def is_input(path: str | Path) -> bool:
+    return _identity(path) in _inputs.get({})
+
+
+def refuse_in_handouts(path: str | Path) -> None:
+    real = Path(os.path.realpath(path))
+    for place in (real, *real.parents):
+        if place.name == "handouts" and os.path.isfile(place.with_name(ASSIGNMENT_RECORD)):
+            raise InputError(f"{path}: it could give answers away in handouts/. Put it elsewhere.")
+
+
+def has_content(path: str | Path) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) > 0
+
+
 def check_output(path: str | Path, *, is_pdf: bool = False, is_spec: bool = False) -> None:
-    """Refuse an output's name if it is that of an input, or wrongly promises a PDF.
+    """Refuse an output's name if it is that of an input or a user's work, or wrongly says PDF.
 
     The one input that may be replaced is the spec, and only by a spec.
     """
+    refuse_in_handouts(path)
     real, inputs = Path(os.path.realpath(path)), _inputs.get({})
     if not is_pdf and any(str(name).lower().endswith(".pdf") for name in (path, real)):
         raise InputError(f"{path}: this result is no PDF, so its name cannot end in .pdf.")
@@ -79,6 +99,8 @@ def check_output(path: str | Path, *, is_pdf: bool = False, is_spec: bool = Fals
         raise InputError(
             f"{path}: the command reads {what}, and will not write over it. Choose another name."
         )
+    if real.suffix.lower() in _USERS_WORK and has_content(real) and not is_spec:
+        raise InputError(f"{path} exists already. Choose another name, or delete it first.")
 
 
 def write_output(path: str | Path, content: str | bytes, *, is_spec: bool = False) -> None:

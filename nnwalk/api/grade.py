@@ -171,7 +171,6 @@ def grade(
     if path is None:
         raise InputError("name a folder for the marks with -o, or one student with --student.")
     jobs = job_count(jobs)
-    assignment.refuse_in_handouts(path)
     with locked(path):
         summary = run().everyone(path, jobs, progress)
     return Graded(summary, Origin(str(assignment.path)))

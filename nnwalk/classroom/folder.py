@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 from nnwalk import files
 from nnwalk.classroom.homework import reading
 from nnwalk.classroom.homework.questions import Homework
-from nnwalk.classroom.records import is_within, make_folder, read_record, record_text
+from nnwalk.classroom.records import make_folder, read_record, record_text
 from nnwalk.classroom.roster import Roster
 from nnwalk.classroom.students import Directory, Student
 from nnwalk.compute.network import Origin
@@ -30,7 +30,7 @@ from nnwalk.render.formats import PAPERS, SUFFIXES
 from nnwalk.spec.load import LARGEST_SPEC
 from nnwalk.spec.tree import TextNode
 
-RECORD = "assignment.json"
+RECORD = files.ASSIGNMENT_RECORD
 
 
 def student_fields(student: Student) -> dict[str, str]:
@@ -134,12 +134,6 @@ class Assignment(NamedTuple):
 
     def student(self, id: str) -> Student:
         return Directory(self.students, str(self.path)).find(id)
-
-    def refuse_in_handouts(self, output: str | os.PathLike[str]) -> None:
-        if is_within(Path(output), self.path / "handouts"):
-            raise InputError(
-                f"{output}: it would give answers away in handouts/. Put it elsewhere."
-            )
 
     def save(self) -> None:
         make_folder(self.path)

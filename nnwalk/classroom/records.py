@@ -58,6 +58,7 @@ def locked(folder: Path) -> Iterator[None]:
     """One run at a time in a folder. The system lifts the lock of a run that is killed."""
     from filelock import FileLock, Timeout
 
+    files.refuse_in_handouts(folder)
     new_folders = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
     make_folder(folder)
     lock = FileLock(folder / LOCK)

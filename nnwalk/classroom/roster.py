@@ -126,6 +126,20 @@ def _settled_id(student: Student, stand_ins: Container[str]) -> str:
     return next((id for id in ids if id in stand_ins), ids[0] if ids else "")
 
 
+def _without_zeros(id: str) -> str:
+    """What a spreadsheet makes of an id such as 00123."""
+    return id.lstrip("0") if id.isdecimal() else id
+
+
+def _with_zeros(cells: dict[str, str], gone: Mapping[str, str]) -> dict[str, str]:
+    """A student whose id has lost or regained its zeros since the last run is the same student."""
+    id = cells["id"]
+    if not id or (old := gone.get(_without_zeros(id))) is None:
+        return cells
+    padded = max(id, old, key=len)
+    return {key: padded if cell == id else cell for key, cell in cells.items()} | {"id": old}
+
+
 def _is_nobody(cells: Mapping[str, str], is_canvas: bool) -> bool:
     is_test_student = is_canvas and cells["name"] in _TEST_STUDENT and not cells["school_id"]
     return is_test_student or not any(cells.values())
@@ -156,6 +170,7 @@ def read_roster(
     # An id that is gone from the roster may have been a stand-in for one that is now there.
     listed = {clean(row[id_place]) for row in table.rows}
     stand_ins = {id for id in known if id not in listed}
+    gone = {_without_zeros(id): id for id in stand_ins}
 
     students: dict[str, tuple[int, Student]] = {}
     for line, row in zip(table.lines, table.rows, strict=True):
@@ -163,7 +178,7 @@ def read_roster(
         if _is_nobody(cells, is_canvas) or _is_points_row(row) or row == table.header:
             continue
         cells["moodle_participant"] = re.sub(r"\D", "", cells["moodle_participant"])
-        student = Student(**cells)
+        student = Student(**(cells if cells["id"] in known else _with_zeros(cells, gone)))
         if not id_column and student.id not in known:
             student = student._replace(id=_settled_id(student, stand_ins))
         if problem := _fault_in(student, table.header[id_place]):

@@ -1,6 +1,7 @@
 """The `assign` and `grade` commands."""
 
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -10,6 +11,7 @@ from nnwalk.cli.marking import MarkingOptions
 from nnwalk.cli.options import Output, WordingName, text_option
 from nnwalk.cli.output import note, show
 from nnwalk.cli.progress import Progress
+from nnwalk.errors import InputError
 
 if TYPE_CHECKING:
     from nnwalk.classroom.homework.questions import Homework
@@ -148,10 +150,14 @@ def grade(
       nnwalk grade hw1 submissions.zip -o marks --total 10
       nnwalk grade hw1 -o marks --overrides appeals.csv
     """
+    from nnwalk.classroom.records import is_within
+
     as_json = json or format == "json"
     # One student's page may go to a file. A folder of marks lends its options and overrides.
     has_suffix = bool(os.path.splitext(output or "")[1])
     to_file = student is not None and has_suffix and not os.path.isdir(str(output))
+    if to_file and submissions and is_within(Path(str(output)), Path(submissions)):
+        raise InputError(f"{output}: it would be taken for a submission. Put it elsewhere.")
     with Progress() as progress:
         result = nnwalk.grade(
             folder,

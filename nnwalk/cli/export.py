@@ -58,8 +58,9 @@ def _platforms(context: Context) -> None:
 
 def _check_output(output: str | None, is_ours: Callable[[bytes], bool]) -> None:
     """A slip of the hand must not put an export in the place of a roster or the submissions."""
-    if not output or not os.path.isfile(output) or not (size := os.path.getsize(output)):
+    if not output or not files.has_content(output):
         return
+    size = os.path.getsize(output)
     if size > LARGEST_EXPORT or not is_ours(files.read_bytes(output, size, "usage")):
         raise InputError(
             f"{output} exists, and is no earlier export of this kind. "
@@ -68,19 +69,14 @@ def _check_output(output: str | None, is_ours: Callable[[bytes], bool]) -> None:
     files.allow_replacing(output)
 
 
-def _source(
-    name: str, marking: MarkingOptions, output: str | None, wording: str | None
-) -> "Assignment | Homework":
+def _source(name: str, marking: MarkingOptions, wording: str | None) -> "Assignment | Homework":
     from nnwalk.classroom.folder import finished_assignment
 
     if not os.path.isdir(name):
         return own_homework(name, marking, wording)
     if wording:
         raise InputError("--wording goes with a SPEC. A folder keeps the wording of its `assign`.")
-    assignment = finished_assignment(name)
-    if output:
-        assignment.refuse_in_handouts(output)
-    return assignment
+    return finished_assignment(name)
 
 
 def _drawn(homework: "Homework", seed: str | None, count: int) -> "list[Homework]":
@@ -117,7 +113,7 @@ def gradescope(
     from nnwalk.grading.marks import score_text
 
     _check_output(output, is_autograder)
-    made = autograder(_source(source, marking, output, wording), marking.nodes(), read_total(total))
+    made = autograder(_source(source, marking, wording), marking.nodes(), read_total(total))
     write(made.zip, output)
     note(f"On Gradescope, set the autograder's points to {score_text(made.points)}.")
 
@@ -231,7 +227,7 @@ def moodle(
         raise InputError("--worksheet and --absent-as-zero go with a folder that `grade` wrote.")
     _check_output(output, is_question_bank)
     processes = job_count(process_count(jobs))
-    found = _source(source, marking, output, wording)
+    found = _source(source, marking, wording)
     if isinstance(found, Assignment):
         if seed or same:
             raise InputError(f"{source} has its numbers already. --seed and --same need a spec.")
@@ -273,6 +269,7 @@ def prairielearn(
 
     if os.path.isdir(spec):
         raise InputError(f"{spec} is a folder. PrairieLearn deals the variants, so give the YAML.")
+    files.refuse_in_handouts(output)
     homework = own_homework(spec, marking, wording)
     if same or homework.is_same_for_all:
         drawn = [homework]

@@ -1,12 +1,12 @@
 """The `check` and `sheet` commands."""
 
 import json
-import os
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Argument, Exit, Option
 
 import nnwalk
+from nnwalk import files
 from nnwalk.cli.options import Changes, Given, LearningRate, Output, SpecName, text_option
 from nnwalk.cli.output import note, show, write
 from nnwalk.errors import InputError
@@ -186,8 +186,9 @@ def sheet(
 
 def write_sheet(text: str, path: str | None) -> None:
     """A file that is there already may hold somebody's answers, so it is never replaced."""
-    if path and os.path.isfile(path) and os.path.getsize(path):
+    if path and files.has_content(path):
         with open(path, "rb") as old:
             if old.read(len(text.encode()) + 1) != text.encode():
                 raise InputError(f"{path} exists already. Choose another name, or delete it first.")
+        files.allow_replacing(path)
     write(text.encode(), path)

@@ -120,9 +120,15 @@ def show(result: Result, output: Output, page: Callable[[Style], Page] | None = 
 
 def check_destinations(output: Output, save: str | None) -> None:
     """Call this once the spec is read, so that a bad name stops a command before its work."""
+    from nnwalk.spec.access import is_saved
+
     is_pdf = chosen_format(output) == "pdf" and not output.get
     if save:
         files.check_output(save, is_spec=True)
+        if files.has_content(save) and not (files.is_input(save) or is_saved(save)):
+            raise InputError(
+                f"{save} exists, and is no earlier --save. Choose another name, or delete it first."
+            )
     if output.output and output.output != "-":
         files.check_output(output.output, is_pdf=is_pdf)
         if save and files.is_same(save, output.output):

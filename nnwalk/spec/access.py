@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -23,6 +24,7 @@ from nnwalk.spec.build import HINTS, KEYS
 from nnwalk.spec.wording import UNIT, Wording
 
 SpecLike = Spec | str | os.PathLike[str] | Mapping[str, Any]
+_SAVED = b"# Saved by nnwalk. Another --save may replace this file."
 
 
 def _overrides(keys: Mapping[str, Any]) -> dict[str, tree.TextNode]:
@@ -58,7 +60,15 @@ def save(spec: SpecLike, path: str | os.PathLike[str]) -> None:
     from nnwalk.spec.write import spec_text
 
     spec = as_spec(spec)
-    write_beside(spec, path, spec_text(spec, os.fspath(path)), is_spec=True)
+    text = f"{_SAVED.decode()}\n{spec_text(spec, os.fspath(path))}"
+    write_beside(spec, path, text, is_spec=True)
+
+
+def is_saved(path: str) -> bool:
+    """Whether `save` wrote it."""
+    with suppress(OSError), open(path, "rb") as stream:
+        return stream.read(len(_SAVED)) == _SAVED
+    return False
 
 
 def write_beside(

@@ -115,3 +115,18 @@ def test_a_roster_from_excel_is_not_taken_for_one_from_dos(cli):
     roster = read_roster("class.csv")
     assert roster.students[1].name == "Student á’B"
     assert "assign again with --encoding" in roster.warnings[0]
+
+
+@pytest.mark.parametrize(("first", "second"), [("00123", "123"), ("123", "00123")])
+def test_an_id_that_loses_or_regains_its_zeros_is_the_same_student(cli, first, second):
+    write("class.csv", f"student id,name\n{second},Student A\n0789,Student B\n")
+    same, new = read_roster("class.csv", known=[first]).students
+    assert (same.id, same.school_id, new.id) == (first, "00123", "0789")
+
+
+def test_two_ids_that_differ_by_zeros_are_two_students_while_both_are_listed(cli):
+    write("class.csv", "id\n0123\n123\n")
+    assert [each.id for each in read_roster("class.csv", known=["0123"]).students] == [
+        "0123",
+        "123",
+    ]

@@ -80,15 +80,61 @@ def test_standard_input_counts(refused, monkeypatch):
     [
         "hw/assignment.json",
         "hw/private/s2/spec.yaml",
-        "hw/handouts/s2/answers.yaml",
-        "sheets/s1.json",
-        "sheets/s2.json",
         "overrides.csv",
     ],
 )
 def test_the_files_of_a_folder_that_is_read(refused, course, target):
     command = f"grade hw sheets --student s1 --overrides overrides.csv --json -o {target}"
     assert "will not write over it" in refused(command)
+
+
+@pytest.mark.parametrize("name", ["s1.json", "s2.json", "s1.txt"])
+def test_a_page_does_not_go_among_the_submissions(refused, course, name):
+    assert "for a submission" in refused(f"grade hw sheets --student s1 -o sheets/{name}")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "assign salary.yaml --roster class.csv -o hw/handouts",
+        "grade hw sheets -o hw/handouts/marks",
+        "grade hw sheets --student s1 -o hw/handouts/s2/s1.txt",
+        "sheet salary.yaml --filled -o hw/handouts/s1/key.yaml",
+        "step salary.yaml --save hw/handouts/new.yaml",
+        "export prairielearn salary.yaml --same -o hw/handouts/pl",
+    ],
+)
+def test_nothing_goes_among_the_handouts(refused, course, command):
+    assert "give answers away" in refused(command)
+
+
+def test_any_other_folder_of_that_name_is_free(cli):
+    Path("handouts").mkdir()
+    assert cli("forward", "salary", "-o", "handouts/page.html").status == 0
+
+
+@pytest.mark.parametrize("name", ["spec.yaml", "points.csv", "sheet.json"])
+def test_a_save_replaces_only_its_own_spec_or_an_earlier_save(cli, refused, name):
+    assert "no earlier --save" in refused(f"step salary --save {name}")
+    for source, target in (("salary", "new.yaml"), ("spec.yaml", "new.yaml"), ("spec.yaml",) * 2):
+        assert cli("step", source, "--save", target).status == 0
+    assert nnwalk.load("new.yaml").widths == nnwalk.load("spec.yaml").widths
+
+
+@pytest.mark.parametrize("command", ["forward salary --get L", "schema spec", "step salary --json"])
+@pytest.mark.parametrize("name", ["spec.yaml", "points.csv"])
+def test_no_page_takes_the_place_of_a_spec_or_a_table(refused, command, name):
+    assert "exists already" in refused(f"{command} -o {name}")
+
+
+@pytest.mark.parametrize("name", ["problems.csv", "items.csv", "summary.txt"])
+def test_notes_in_a_report_are_kept(cli, course, name):
+    again, report = ("grade", "hw", "sheets", "-o", "marks"), Path("marks", name)
+    cli(*again)
+    assert not list(Path("marks").glob("*-edited-*"))
+    report.write_bytes(noted := report.read_bytes() + b"Ask about this.\n")
+    assert "changed by hand" in cli(*again).err
+    assert report.with_stem(f"{report.stem}-edited-1").read_bytes() == noted
 
 
 @pytest.mark.parametrize("name", ["grades.csv", "changes.csv"])

@@ -91,4 +91,5 @@ def test_an_update_and_the_saved_spec_after_it(seed, tmp_path):
 
     nnwalk.save(net.spec, tmp_path / "saved.yaml")
     assert nnwalk.step(tmp_path / "saved.yaml").values == result.values
-    assert spec_text(nnwalk.load(tmp_path / "saved.yaml")) == (tmp_path / "saved.yaml").read_text()
+    _comment, text = (tmp_path / "saved.yaml").read_text().split("\n", 1)
+    assert spec_text(nnwalk.load(tmp_path / "saved.yaml")) == text

@@ -47,7 +47,8 @@ RECORD, GRADES, ITEMS, PROBLEMS = "marks.json", "grades.csv", "items.csv", "prob
 CHANGES = "changes.csv"
 GRADE_COLUMNS = ("id", "name", "score", "max_score", "status")
 _SUMMARIES = [f"summary{suffix}" for suffix in SUFFIXES.values() if suffix != ".json"]
-_WRITTEN = (GRADES, ITEMS, PROBLEMS, CHANGES, SHEETS, FEEDBACK, DIGESTS, *_SUMMARIES)
+_REPORTS = (*_SUMMARIES, PROBLEMS, ITEMS)
+_WRITTEN = (GRADES, *_REPORTS, CHANGES, SHEETS, FEEDBACK, DIGESTS)
 
 
 def _number(cell: str) -> Fraction | None:
@@ -113,6 +114,8 @@ class Gradebook(NamedTuple):
     canvas_points: Mapping[str, Fraction] = {}
     # The version of the nnwalk that wrote it.
     version: str = __version__
+    # The same hash for each other table and summary, by its name.
+    digests: Mapping[str, str] = {}
 
     def students_by_cell(self) -> dict[str, Student]:
         """By their id, whether or not a spreadsheet has kept the quote that grades.csv gave it."""
@@ -151,6 +154,7 @@ def stored_gradebook(path: Path) -> Gradebook:
             str(record.get("assignment_path", "")),
             points_in(record),
             record["nnwalk"],
+            dict(record.get("digests", {})),
         )
 
     return read_record(path / RECORD, build)
@@ -161,7 +165,6 @@ def gradebook_for(assignment: Assignment, path: Path | None) -> Gradebook:
     new = Gradebook(assignment.fingerprint, assignment.path.resolve().name)
     if path is None:
         return new
-    assignment.refuse_in_handouts(path)
     if not os.path.lexists(path / RECORD):
         for name in _WRITTEN:
             if os.path.lexists(path / name):
@@ -219,17 +222,20 @@ def write_tables(
     files.write_whole(draft / PROBLEMS, csv_text([Notice._fields, *listed]))
 
 
+def _differs(file: Path, digest: str) -> bool:
+    return os.path.isfile(file) and digest_of(file) != digest
+
+
 def is_edited(path: Path, book: Gradebook) -> bool:
-    return os.path.isfile(path / GRADES) and digest_of(path / GRADES) != book.grades_digest
+    return _differs(path / GRADES, book.grades_digest)
 
 
-def _keep_edits(path: Path, book: Gradebook) -> Path | None:
-    if not is_edited(path, book):
-        return None
-    names = (path / f"grades-edited-{number}.csv" for number in count(1))
+def _keep_edits(file: Path) -> str:
+    names = (file.with_stem(f"{file.stem}-edited-{number}") for number in count(1))
     copy = next(name for name in names if not os.path.lexists(name))
-    shutil.copy(path / GRADES, copy)
-    return copy
+    shutil.copy(file, copy)
+    advice = " To make a score last, give it in --overrides." if file.name == GRADES else ""
+    return f"{file.name} had been changed by hand, so that version is kept as {copy}.{advice}"
 
 
 def publish(draft: Path, path: Path, book: Gradebook) -> list[str]:
@@ -239,14 +245,16 @@ def publish(draft: Path, path: Path, book: Gradebook) -> list[str]:
         # Windows refuses this while a spreadsheet has the file open. Better now than halfway.
         if os.path.exists(table):
             os.replace(table, table)
-    warnings = []
-    if kept := _keep_edits(path, book):
-        warnings.append(
-            f"grades.csv had been changed by hand, so that version is kept as {kept}. "
-            "To make a score last, give it in --overrides."
-        )
+    old = {GRADES: book.grades_digest, **book.digests}
+    warnings = [
+        _keep_edits(path / name)
+        for name in (GRADES, *_REPORTS)
+        if name in old and _differs(path / name, old[name])
+    ]
+    digests = {name: digest_of(draft / name) for name in _REPORTS if os.path.exists(draft / name)}
+    book = book._replace(grades_digest=digest_of(draft / GRADES), digests=digests)
     # First, so that a run that is cut short here leaves a folder that the next one knows.
-    files.write_whole(path / RECORD, book._replace(grades_digest=digest_of(draft / GRADES)).text())
+    files.write_whole(path / RECORD, book.text())
     for batch in draft.glob(f"{RECEIVED}/*"):
         make_folder(path / RECEIVED)
         os.rename(batch, path / RECEIVED / batch.name)
@@ -258,7 +266,7 @@ def publish(draft: Path, path: Path, book: Gradebook) -> list[str]:
             f"Old pages of feedback that may have been changed by hand are kept in {kept}. "
             "To make a comment last, give it as a `note` in --overrides."
         )
-    for name in (*_SUMMARIES, PROBLEMS, ITEMS, GRADES):
+    for name in (*_REPORTS, GRADES):
         if os.path.exists(draft / name):
             os.replace(draft / name, path / name)
         else:
