@@ -135,6 +135,8 @@ def run(arguments: Sequence[str]) -> int:
         return _report(str(error), error.source, arguments)
     except typer.TyperException as error:
         message = error.format_message() if hasattr(error, "format_message") else str(error)
+        if re.match(r"Got unexpected extra argument.*\([-−\d.]", message):
+            message += ". Type a list with commas and no spaces, as in 30,20."
         return _report(
             f"{message} See `nnwalk {name + ' ' if name else ''}--help`.", "usage", arguments
         )

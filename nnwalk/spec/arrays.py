@@ -117,6 +117,11 @@ class ArrayParser(Parser):
         first = self.takes("name", "?", "~")
         if not first:
             return super().atom()
+        if first.kind == "?" and self.next.kind == "number" and not self.is_spaced:
+            raise Unreadable(
+                f"'?{clipped(self.next.text)}' is not a number. A file that is not saved as UTF-8 "
+                "may get a ? in place of a sign such as −. Type the sign again."
+            )
         while self.next.kind == "." and self.ahead(1).kind == "name":
             self.place += 2  # np.exp is exp.
         name = Name(self.last.text, first.start, self.last.end)

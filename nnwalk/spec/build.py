@@ -52,6 +52,11 @@ HINTS = {
     **dict.fromkeys(("constants", "variables"), "Did you mean 'values'?"),
     "atzero": "It belongs to a layer, so indent it under `layers`.",
     "x": "Did you mean 'input'?",
+    **dict.fromkeys(
+        ("z1", "a1", "yhat", "l", "dz1", "dw1"),
+        "If this is a sheet of answers, name the spec before it. "
+        "A value to start from belongs under `given`.",
+    ),
     **dict.fromkeys(("y", "t", "label"), "Did you mean 'target'?"),
     **dict.fromkeys(
         ("w", "b", "activation"), "It belongs to a layer, so indent it under `layers`."
@@ -97,6 +102,8 @@ def _check_keys_of_equations(fields: dict[str, TextNode]) -> None:
         raise fields["layers"].fault("the spec also has `equations`. Keep one.")
     if key := next((key for key in LAYERS_KEYS if key in fields), None):
         mend = "Give the numbers under `values`, and write the loss as the last line."
+        if key == "layout":
+            mend = "Remove it, and write each product as your course does, such as `x @ W`."
         if fields[key].source == "usage":
             mend = "Change a value with --set, as in --set 'x=[1, 2]'."
         raise fields[key].fault(

@@ -69,6 +69,11 @@ def from_argument(argument: str, overrides: Mapping[str, TextNode] = {}) -> Spec
     try:
         bundled_path(argument)
     except InputError as error:
+        # Notepad adds a .txt, which Windows then hides.
+        stem = argument.removesuffix(".yaml").removesuffix(".yml")
+        near = (stem + ending for ending in (".yaml", ".yml", ".yaml.txt", ".yml.txt", ".txt"))
+        if meant := next(filter(os.path.isfile, near), None):
+            raise InputError(f"{argument}: no such file. Did you mean '{meant}'?", "spec") from None
         raise InputError(f"{argument}: no such file here, and {error}", "spec") from None
     return from_bundle(argument, overrides)
 

@@ -29,6 +29,8 @@ def _name(typed: str, node: TextNode) -> str:
         parsed = parse_formula(typed)
     except FormulaFault:
         parsed = None
+    if "=" in typed:
+        raise node.fault("write a colon and a space in place of =, as in `x: 1`.")
     if not isinstance(parsed, Name):
         raise node.fault("a name starts with a letter, and has only letters, digits and _.")
     return parsed.name
