@@ -15,6 +15,7 @@ from typer.core import TyperGroup
 from nnwalk import __version__
 from nnwalk.cli.notes import note
 from nnwalk.cli.options import flattened
+from nnwalk.cli.usage import advised
 from nnwalk.cli.validation import skip_needless_validation
 from nnwalk.errors import InputError
 from nnwalk.files import guarding_inputs
@@ -135,8 +136,7 @@ def run(arguments: Sequence[str]) -> int:
         return _report(str(error), error.source, arguments)
     except typer.TyperException as error:
         message = error.format_message() if hasattr(error, "format_message") else str(error)
-        if re.match(r"Got unexpected extra argument.*\([-−\d.]", message):
-            message += ". Type a list with commas and no spaces, as in 30,20."
+        message = advised(message, name, typer.main.get_command(build_app()))
         return _report(
             f"{message} See `nnwalk {name + ' ' if name else ''}--help`.", "usage", arguments
         )

@@ -24,3 +24,22 @@ def test_the_message_names_the_mend(cli, name, text, command, advice):
     ran = cli(*command.split())
     assert ran.status != 0
     assert advice in ran.out + ran.err
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("forward salary --lr 0.1", "not an option of `forward`. These commands take it: step,"),
+        ("forward salary -i", "These commands take it: practice, check."),
+        ("--lr 0.1 step salary", "--lr goes after a command."),
+        ("forward salary --jsn", "--json"),
+        ("plot network --steps 3", "No such option: --steps"),
+        ("plot salary", "After `plot`, put one of: network, loss,"),
+        ("export hw", "After `export`, put one of: gradescope, canvas,"),
+        ("salary.yaml", "looks like `nnwalk forward salary`"),
+    ],
+)
+def test_a_word_in_the_wrong_place_is_told_where_it_goes(cli, command, advice):
+    ran = cli(*command.split())
+    assert ran.status == 2
+    assert advice in " ".join(ran.err.split())
