@@ -26,11 +26,10 @@ from nnwalk.classroom.roster import Roster
 from nnwalk.classroom.students import Directory, Student
 from nnwalk.compute.network import Origin
 from nnwalk.errors import InputError
+from nnwalk.files import ASSIGNMENT_RECORD
 from nnwalk.render.formats import PAPERS, SUFFIXES
 from nnwalk.spec.load import LARGEST_SPEC
 from nnwalk.spec.tree import TextNode
-
-RECORD = files.ASSIGNMENT_RECORD
 
 
 def student_fields(student: Student) -> dict[str, str]:
@@ -113,7 +112,7 @@ class Assignment(NamedTuple):
 
     def class_homework(self, overrides: Mapping[str, TextNode] = {}) -> Homework:
         """With the instructor's own numbers. `overrides` replace marking keys."""
-        homework = _parsed(self.worded or self.template, Origin(str(self.path / RECORD)))
+        homework = _parsed(self.worded or self.template, Origin(str(self.path / ASSIGNMENT_RECORD)))
         return homework.with_marking(overrides)
 
     def has_class_numbers(self, student: Student) -> bool:
@@ -129,7 +128,9 @@ class Assignment(NamedTuple):
         # We wrote this file, so its encoding need not be detected.
         own = reading.from_file(os.fspath(path), encoding="utf-8-sig")
         if list(map(type, own.sources)) != list(map(type, worded.sources)):
-            raise InputError(f"{path}: it has other questions than {RECORD} has. Restore it.")
+            raise InputError(
+                f"{path}: it has other questions than {ASSIGNMENT_RECORD} has. Restore it."
+            )
         return worded.with_numbers_of(own).with_marking(overrides)
 
     def student(self, id: str) -> Student:
@@ -151,14 +152,16 @@ class Assignment(NamedTuple):
             "dropped": sorted(self.dropped),
             "canvas_points": points_texts(self.canvas_points),
         }
-        files.write_whole(self.path / RECORD, record_text(fields))
+        files.write_whole(self.path / ASSIGNMENT_RECORD, record_text(fields))
 
 
 def stored_assignment(path: str | os.PathLike[str]) -> Assignment:
     """The assignment in a folder, finished or not."""
     folder = Path(path)
-    if not os.path.isfile(folder / RECORD):
-        raise InputError(f"{folder}: it has no {RECORD}. Name a folder that `nnwalk assign` wrote.")
+    if not os.path.isfile(folder / ASSIGNMENT_RECORD):
+        raise InputError(
+            f"{folder}: it has no {ASSIGNMENT_RECORD}. Name a folder that `nnwalk assign` wrote."
+        )
 
     def build(record: dict[str, Any]) -> Assignment:
         students = tuple(Student(**fields) for fields in record["students"])
@@ -185,7 +188,7 @@ def stored_assignment(path: str | os.PathLike[str]) -> Assignment:
             has_versions=bool(record.get("has_versions")),
         )
 
-    return read_record(folder / RECORD, build)
+    return read_record(folder / ASSIGNMENT_RECORD, build)
 
 
 def finished_assignment(path: str | os.PathLike[str]) -> Assignment:

@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -44,6 +45,10 @@ def read_record(
         f"{path}: it has format {clipped(str(found))}, and nnwalk {__version__} reads up to "
         f"format {newest}. Use the nnwalk that wrote it ({clipped(str(record.get('nnwalk')))})."
     )
+
+
+def first_unused(numbered: Callable[[int], Path]) -> Path:
+    return next(path for path in map(numbered, count(1)) if not os.path.lexists(path))
 
 
 def make_folder(path: Path) -> None:

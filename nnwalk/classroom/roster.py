@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Container, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
@@ -16,7 +17,7 @@ from nnwalk.classroom.moodle_worksheet import (
     in_english,
     points_in,
 )
-from nnwalk.classroom.students import Student, composed
+from nnwalk.classroom.students import Student, composed, folded, without_zeros
 from nnwalk.errors import clipped, suggestion
 from nnwalk.render.plain import printable
 from nnwalk.spec.table import Spreadsheet, load_table
@@ -126,18 +127,17 @@ def _settled_id(student: Student, stand_ins: Container[str]) -> str:
     return next((id for id in ids if id in stand_ins), ids[0] if ids else "")
 
 
-def _without_zeros(id: str) -> str:
-    """What a spreadsheet makes of an id such as 00123."""
-    return id.lstrip("0") if id.isdecimal() else id
+def _may_be_one_person(one: Student, other: Student) -> bool:
+    """The surest detail that both have decides it."""
+    details = (one.email, other.email), (one.login, other.login), (one.name, other.name)
+    return next((folded(a) == folded(b) for a, b in details if a and b), True)
 
 
-def _with_zeros(cells: dict[str, str], gone: Mapping[str, str]) -> dict[str, str]:
-    """A student whose id has lost or regained its zeros since the last run is the same student."""
-    id = cells["id"]
-    if not id or (old := gone.get(_without_zeros(id))) is None:
-        return cells
-    padded = max(id, old, key=len)
-    return {key: padded if cell == id else cell for key, cell in cells.items()} | {"id": old}
+def _respelt(student: Student, gone: Mapping[str, Sequence[Student]]) -> Student:
+    """Someone whose id has only lost or regained its zeros keeps the id that they had."""
+    alike = gone.get(without_zeros(student.id), ())
+    found = [each for each in alike if _may_be_one_person(each, student)]
+    return student._replace(id=found[0].id, respelt_id=student.id) if len(found) == 1 else student
 
 
 def _is_nobody(cells: Mapping[str, str], is_canvas: bool) -> bool:
@@ -149,10 +149,10 @@ def read_roster(
     source: str | Path | Spreadsheet,
     id_column: str | None = None,
     earlier: str = "",
-    known: Collection[str] = (),
+    known: Sequence[Student] = (),
     encoding: str | None = None,
 ) -> Roster:
-    """`earlier` is the last run's id column, used again if it is there, and `known` its ids."""
+    """`earlier` is the last run's id column, used again if it is there, and `known` its class."""
     ids = [id_column] if id_column else [earlier or "id", "id", *_SCHOOL_IDS, *_LOGINS, *_EMAILS]
     wanted = [*ids, *_NAMES, *_FIRST_NAMES, *_LAST_NAMES]
     table = (
@@ -169,8 +169,11 @@ def read_roster(
     places, is_canvas = _places(table, english, id_place), _is_canvas(table)
     # An id that is gone from the roster may have been a stand-in for one that is now there.
     listed = {clean(row[id_place]) for row in table.rows}
-    stand_ins = {id for id in known if id not in listed}
-    gone = {_without_zeros(id): id for id in stand_ins}
+    known_ids = {student.id for student in known}
+    stand_ins = known_ids - listed
+    gone = defaultdict(list)
+    for student in (each for each in known if each.id in stand_ins):
+        gone[without_zeros(student.id)].append(student)
 
     students: dict[str, tuple[int, Student]] = {}
     for line, row in zip(table.lines, table.rows, strict=True):
@@ -178,8 +181,10 @@ def read_roster(
         if _is_nobody(cells, is_canvas) or _is_points_row(row) or row == table.header:
             continue
         cells["moodle_participant"] = re.sub(r"\D", "", cells["moodle_participant"])
-        student = Student(**(cells if cells["id"] in known else _with_zeros(cells, gone)))
-        if not id_column and student.id not in known:
+        student = Student(**cells)
+        if student.id not in known_ids:
+            student = _respelt(student, gone)
+        if not id_column and student.id not in known_ids:
             student = student._replace(id=_settled_id(student, stand_ins))
         if problem := _fault_in(student, table.header[id_place]):
             raise table.fault(problem, line)

@@ -29,6 +29,12 @@ class Student(NamedTuple):
     moodle_participant: str = ""
     # The name of their folders and files.
     stem: str = ""
+    # Their id as a later roster has it, where that has lost or regained its leading zeros.
+    respelt_id: str = ""
+
+    @property
+    def ids(self) -> list[str]:
+        return [self.id, self.respelt_id] if self.respelt_id else [self.id]
 
     @property
     def label(self) -> str:
@@ -45,6 +51,11 @@ def folded(text: str) -> str:
     return composed(unicodedata.normalize("NFD", text).upper().casefold())
 
 
+def without_zeros(id: str) -> str:
+    """What a spreadsheet makes of an id such as 00123."""
+    return (id.lstrip("0") or "0") if id.isdecimal() else id
+
+
 class Directory:
     """Finds a student by any id that the roster has for them. Their own id comes first."""
 
@@ -54,7 +65,7 @@ class Directory:
         self._by_any: dict[str, list[Student]] = defaultdict(list)
         for each in students:
             others = (each.email, each.school_id, each.login, each.canvas_id)
-            for id in {folded(id) for id in (each.id, each.stem, *others) if id}:
+            for id in {folded(id) for id in (*each.ids, each.stem, *others) if id}:
                 self._by_any[id].append(each)
 
     def find(self, id: str) -> Student:

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -323,6 +324,18 @@ def test_a_comment_on_a_page_stays_until_the_page_is_out_of_date(grade):
     assert "out of 7" in page.read_text()
     assert snapshot("marks/feedback-edited-1").keys() == {"s001.txt"}
     assert Path("marks/feedback-edited-1/s001.txt").read_text() == commented
+
+
+def test_a_report_that_has_no_record_is_kept(grade):
+    grade()
+    record = json.loads(Path("marks/marks.json").read_text())
+    del record["digests"]
+    write("marks/marks.json", json.dumps(record))
+    write("marks/problems.csv", "My notes.")
+    write("marks/summary.md", "My report.")
+    assert "may have been changed" in grade().err
+    kept = {path.name: path.read_text() for path in Path("marks").glob("*-edited-*")}
+    assert kept == {"problems-edited-1.csv": "My notes.", "summary-edited-1.md": "My report."}
 
 
 def test_with_no_record_of_the_pages_any_that_differs_is_kept(grade):

@@ -114,3 +114,10 @@ def test_only_an_earlier_export_is_replaced(export, cli):
         before = Path(name).read_bytes()
         assert cli("export", "moodle", "marks", "--worksheet", "Grades.csv", "-o", name).status == 2
         assert Path(name).read_bytes() == before
+
+
+def test_only_the_pages_that_grade_wrote_are_sent(export):
+    export(BY_EMAIL, ENGLISH)
+    write("marks/feedback/a.html", "An old page, with another score.")
+    assert export(BY_EMAIL, ENGLISH).status == 0
+    assert feedback().keys() == {71, 72}

@@ -1,5 +1,6 @@
 """Rosters and file names, as each platform writes them."""
 
+import csv
 from fractions import Fraction
 from pathlib import Path
 
@@ -117,16 +118,41 @@ def test_a_roster_from_excel_is_not_taken_for_one_from_dos(cli):
     assert "assign again with --encoding" in roster.warnings[0]
 
 
+def assigned_twice(cli, first, second):
+    """The grades, when the class is assigned from each roster in turn, and then hands in."""
+    write("spec.yaml", SPEC)
+    for roster in (first, second):
+        write("class.csv", roster)
+        ran = cli("assign", "spec.yaml", "--roster", "class.csv", "--same", "-o", "hw")
+        assert ran.status == 0
+    cli("grade", "hw", "in", "-o", "marks")
+    with open("marks/grades.csv", encoding="utf-8-sig") as stream:
+        return {row["id"]: (row["name"], row["status"]) for row in csv.DictReader(stream)}
+
+
+@pytest.mark.parametrize("heading", ["id", "student id"])
+@pytest.mark.parametrize("file", ["00123", "123"])
 @pytest.mark.parametrize(("first", "second"), [("00123", "123"), ("123", "00123")])
-def test_an_id_that_loses_or_regains_its_zeros_is_the_same_student(cli, first, second):
-    write("class.csv", f"student id,name\n{second},Student A\n0789,Student B\n")
-    same, new = read_roster("class.csv", known=[first]).students
-    assert (same.id, same.school_id, new.id) == (first, "00123", "0789")
+def test_an_id_that_loses_or_regains_its_zeros_is_the_same_student(
+    cli, heading, file, first, second
+):
+    write(f"in/{file}.yaml", sheet_for(SPEC))
+    rosters = (f"{heading},name\n{id},Student A\n" for id in (first, second))
+    assert assigned_twice(cli, *rosters) == {first: ("Student A", "graded")}
+    assert cli("grade", "hw", "in", "--student", second).status == 0
+    assert "Student A,,00123," in cli("export", "canvas", "marks", "-o", "-").out
 
 
-def test_two_ids_that_differ_by_zeros_are_two_students_while_both_are_listed(cli):
-    write("class.csv", "id\n0123\n123\n")
-    assert [each.id for each in read_roster("class.csv", known=["0123"]).students] == [
-        "0123",
-        "123",
-    ]
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("id,name\n007,Student A", "id,name\n7,Student B"),
+        ("id,name,email\n007,A,a@example.edu", "id,name,email\n7,A,b@example.edu"),
+        ("id\n007", "id\n007\n7"),
+        ("id\n007\n07", "id\n7"),
+    ],
+)
+def test_zeros_do_not_make_two_students_one(cli, first, second):
+    write("in/007.yaml", sheet_for(SPEC))
+    found = assigned_twice(cli, first, second)
+    assert (found["007"][1], found["7"][1]) == ("graded", "absent")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from nnwalk import files
 from nnwalk.classroom.folder import Assignment
 from nnwalk.classroom.homework.pages import handout_page, solution_page
 from nnwalk.classroom.homework.task import HomeworkTask, QuestionTask
-from nnwalk.classroom.records import make_folder
+from nnwalk.classroom.records import first_unused, make_folder
 from nnwalk.classroom.students import Student
 from nnwalk.classroom.variants import answers_of
 from nnwalk.compute.network import Spec
@@ -41,8 +40,7 @@ class StudentFiles(NamedTuple):
 
 
 def unused_archive(assignment: Assignment) -> Path:
-    paths = (assignment.path / "replaced" / str(number) for number in count(1))
-    return next(path for path in paths if not os.path.lexists(path))
+    return first_unused(lambda number: assignment.path / "replaced" / str(number))
 
 
 def _is_filled_in(path: Path) -> bool:

@@ -12,18 +12,24 @@ from nnwalk.classroom.assigning.documents import Writer, unused_archive
 from nnwalk.classroom.assigning.printing import versions, write_print
 from nnwalk.classroom.assigning.report import AssignReport
 from nnwalk.classroom.assigning.starting import new_assignment, resumed_assignment
-from nnwalk.classroom.folder import RECORD, Assignment
+from nnwalk.classroom.folder import Assignment
 from nnwalk.classroom.homework.pages import check_printable
 from nnwalk.classroom.homework.questions import Homework
 from nnwalk.classroom.homework.task import HomeworkTask
 from nnwalk.classroom.records import make_folder
 from nnwalk.classroom.roster import Roster, read_roster
-from nnwalk.classroom.students import Student, folded, stem_for
+from nnwalk.classroom.students import Student, folded, stem_for, without_zeros
 from nnwalk.classroom.workers import Progress, reported, shared_out
 from nnwalk.compute.network import Spec
 from nnwalk.errors import InputError
+from nnwalk.files import ASSIGNMENT_RECORD
 from nnwalk.render import formats
 from nnwalk.spec.table import Spreadsheet
+
+
+def _updated(old: str, new: str) -> str:
+    """A blank does not replace a detail, and nor does a number that has only lost its zeros."""
+    return old if new in ("", without_zeros(old)) else new
 
 
 def _enrolled(known: Sequence[Student], listed: Sequence[Student]) -> tuple[Student, ...]:
@@ -36,9 +42,7 @@ def _enrolled(known: Sequence[Student], listed: Sequence[Student]) -> tuple[Stud
         taken.add(folded(stems[id]))
     for student in listed:
         before = students.get(student.id) or student._replace(stem=stems[student.id])
-        students[student.id] = Student._make(
-            new or old for new, old in zip(student, before, strict=True)
-        )
+        students[student.id] = Student._make(map(_updated, before, student))
     return tuple(students.values())
 
 
@@ -55,8 +59,7 @@ def _listed(
         )
     if isinstance(roster, int):
         return Roster("", versions(roster), {}, [])
-    known = {student.id for student in before.students}
-    return read_roster(roster, id_column, before.id_column, known, encoding)
+    return read_roster(roster, id_column, before.id_column, before.students, encoding)
 
 
 def _chooses_places(homework: Homework) -> bool:
@@ -85,7 +88,7 @@ def set_work(
     progress: Progress | None,
 ) -> AssignReport:
     check_printable(as_written := HomeworkTask(homework))
-    is_new = not os.path.lexists(path / RECORD)
+    is_new = not os.path.lexists(path / ASSIGNMENT_RECORD)
     before = (new_assignment if is_new else resumed_assignment)(path, homework, seed)
     formats.require(format := format or before.page_format)
     roster = _listed(before, roster_or_versions, id_column, encoding)

@@ -7,11 +7,12 @@ import secrets
 from dataclasses import replace
 from pathlib import Path
 
-from nnwalk.classroom.folder import RECORD, Assignment, stored_assignment
+from nnwalk.classroom.folder import Assignment, stored_assignment
 from nnwalk.classroom.homework.questions import Homework, HomeworkQuestion
 from nnwalk.classroom.variants import as_set, draw_decimals
 from nnwalk.compute.network import Spec
 from nnwalk.errors import InputError
+from nnwalk.files import ASSIGNMENT_RECORD
 from nnwalk.grading.precision import default_decimals, with_decimals
 from nnwalk.problems.posed import Practice
 from nnwalk.spec.write import spec_text
@@ -30,7 +31,9 @@ def _as_set(question: HomeworkQuestion) -> tuple[Spec | Practice, int | None]:
 def new_assignment(path: Path, homework: Homework, seed: str | None) -> Assignment:
     for name in ("handouts", "private"):
         if os.path.lexists(path / name):
-            raise InputError(f"{path} has {name}/ but no {RECORD}. Choose another folder with -o.")
+            raise InputError(
+                f"{path} has {name}/ but no {ASSIGNMENT_RECORD}. Choose another folder with -o."
+            )
     found = []
     for place, question in enumerate(homework.questions):
         with homework.naming_faults(place):
@@ -80,7 +83,7 @@ def resumed_assignment(path: Path, homework: Homework, seed: str | None) -> Assi
     if difference := _difference(stored, homework, seed):
         raise InputError(
             f"{path} was assigned {difference}, and its students' numbers must not change. "
-            f"Repeat that command ({RECORD} has its spec and seed), "
+            f"Repeat that command ({ASSIGNMENT_RECORD} has its spec and seed), "
             "or choose another folder with -o."
         )
     return stored

@@ -5,16 +5,17 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Container
-from itertools import count
 from pathlib import Path
 
 from nnwalk import files
-from nnwalk.classroom.records import make_folder, read_record, record_text
+from nnwalk.classroom.records import first_unused, make_folder, read_record, record_text
 from nnwalk.render.formats import SUFFIXES
 
 FEEDBACK = "feedback"
 # The hash of each page as it was written, by which a change by hand is noticed.
 DIGESTS = "feedback.json"
+# It stands for the hash of a page that has no record, and equals no real one.
+UNKNOWN = "?"
 
 
 def digest_of(path: Path) -> str:
@@ -26,7 +27,7 @@ def last_written(marks: Path, stems: Container[str]) -> dict[str, str]:
     if os.path.isfile(marks / DIGESTS):
         return read_record(marks / DIGESTS, lambda record: dict(record["pages"]))
     pages = (marks / FEEDBACK).glob("*")
-    return {x.name: "" for x in pages if x.stem in stems and x.suffix in SUFFIXES.values()}
+    return {x.name: UNKNOWN for x in pages if x.stem in stems and x.suffix in SUFFIXES.values()}
 
 
 def publish_feedback(draft: Path, marks: Path, old: dict[str, str]) -> Path | None:
@@ -37,11 +38,10 @@ def publish_feedback(draft: Path, marks: Path, old: dict[str, str]) -> Path | No
     """
     make_folder(folder := marks / FEEDBACK)
     new = {page.name: digest_of(page) for page in sorted((draft / FEEDBACK).iterdir())}
-    names = (marks / f"{FEEDBACK}-edited-{number}" for number in count(1))
-    kept = next(name for name in names if not os.path.lexists(name))
+    kept = first_unused(lambda number: marks / f"{FEEDBACK}-edited-{number}")
     for name in old | new:
         if os.path.isfile(page := folder / name):
-            if old.get(name) == new.get(name):
+            if old.get(name) == new.get(name):  # It is up to date, with any changes by hand.
                 continue
             if digest_of(page) not in (old.get(name), new.get(name)):
                 make_folder(kept)

@@ -19,7 +19,6 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
-from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,7 +34,7 @@ from nnwalk.classroom.marking.feedback_folder import (
 )
 from nnwalk.classroom.marking.outcomes import ITEM_COLUMNS, StudentOutcome
 from nnwalk.classroom.marking.overrides import EXCUSED, Override, stored_override
-from nnwalk.classroom.records import make_folder, read_record, record_text
+from nnwalk.classroom.records import first_unused, make_folder, read_record, record_text
 from nnwalk.classroom.students import Student
 from nnwalk.classroom.submissions.ledger import RECEIVED, SHEETS
 from nnwalk.classroom.submissions.notices import Notice
@@ -222,20 +221,16 @@ def write_tables(
     files.write_whole(draft / PROBLEMS, csv_text([Notice._fields, *listed]))
 
 
-def _differs(file: Path, digest: str) -> bool:
-    return os.path.isfile(file) and digest_of(file) != digest
-
-
 def is_edited(path: Path, book: Gradebook) -> bool:
-    return _differs(path / GRADES, book.grades_digest)
+    return os.path.isfile(path / GRADES) and digest_of(path / GRADES) != book.grades_digest
 
 
-def _keep_edits(file: Path) -> str:
-    names = (file.with_stem(f"{file.stem}-edited-{number}") for number in count(1))
-    copy = next(name for name in names if not os.path.lexists(name))
+def _keep_edits(file: Path, is_recorded: bool) -> str:
+    copy = first_unused(lambda number: file.with_stem(f"{file.stem}-edited-{number}"))
     shutil.copy(file, copy)
     advice = " To make a score last, give it in --overrides." if file.name == GRADES else ""
-    return f"{file.name} had been changed by hand, so that version is kept as {copy}.{advice}"
+    had = "had" if is_recorded else "may have"
+    return f"{file.name} {had} been changed by hand, so that version is kept as {copy}.{advice}"
 
 
 def publish(draft: Path, path: Path, book: Gradebook) -> list[str]:
@@ -246,13 +241,13 @@ def publish(draft: Path, path: Path, book: Gradebook) -> list[str]:
         if os.path.exists(table):
             os.replace(table, table)
     old = {GRADES: book.grades_digest, **book.digests}
+    new = {name: digest_of(draft / name) for name in _REPORTS if os.path.exists(draft / name)}
     warnings = [
-        _keep_edits(path / name)
-        for name in (GRADES, *_REPORTS)
-        if name in old and _differs(path / name, old[name])
+        _keep_edits(file, is_recorded=file.name in old)
+        for file in (path / name for name in (GRADES, *_REPORTS))
+        if os.path.isfile(file) and digest_of(file) not in (old.get(file.name), new.get(file.name))
     ]
-    digests = {name: digest_of(draft / name) for name in _REPORTS if os.path.exists(draft / name)}
-    book = book._replace(grades_digest=digest_of(draft / GRADES), digests=digests)
+    book = book._replace(grades_digest=digest_of(draft / GRADES), digests=new)
     # First, so that a run that is cut short here leaves a folder that the next one knows.
     files.write_whole(path / RECORD, book.text())
     for batch in draft.glob(f"{RECEIVED}/*"):

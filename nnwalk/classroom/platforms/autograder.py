@@ -37,7 +37,7 @@ def find_student(user: Fields, students: Sequence[Fields]) -> Fields | None:
     for word, among, keys in (
         (sid, students, ("school_id",)),
         (email, students, ("email", "login", "id")),
-        (sid, students, ("id", "login")),
+        (sid, students, ("id", "respelt_id", "login")),
         (email.partition("@")[0], without_email, ("login", "id")),
     ):
         for spelling in (str, folded):

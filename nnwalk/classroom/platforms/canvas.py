@@ -33,7 +33,7 @@ class CanvasImport(NamedTuple):
 
 def _identity(student: Student) -> list[str]:
     # Canvas trusts its ID column first, so an id that is not known to be Canvas's stays out of it.
-    school_id = student.school_id or ("" if student.canvas_id else student.id)
+    school_id = student.school_id or ("" if student.canvas_id else max(student.ids, key=len))
     cells = (student.name, student.canvas_id, school_id, student.login, student.section)
     return [as_text(cell) for cell in cells]
 

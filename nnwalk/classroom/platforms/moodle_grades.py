@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from nnwalk import files
 from nnwalk.classroom.cells import as_text, csv_text
-from nnwalk.classroom.marking.feedback_folder import FEEDBACK
+from nnwalk.classroom.marking.feedback_folder import FEEDBACK, last_written
 from nnwalk.classroom.marking.gradebook import GRADES, RECORD, stored_gradebook
 from nnwalk.classroom.moodle_worksheet import MAXIMUM, PARTICIPANT, grade_column
 from nnwalk.classroom.platforms.scores import Scores, read_scores
@@ -21,7 +21,6 @@ from nnwalk.classroom.roster import read_roster
 from nnwalk.classroom.students import Student, folded
 from nnwalk.errors import InputError, clipped
 from nnwalk.grading.marks import score_text
-from nnwalk.render.formats import SUFFIXES
 from nnwalk.spec.table import load_table, read_table
 
 LARGEST_FEEDBACK = 50 * files.MEGABYTE
@@ -78,7 +77,7 @@ def is_feedback(data: bytes) -> bool:
 
 def _clues(student: Student, is_listed: bool) -> list[set[str]]:
     """What someone is known by, the surest first. `is_listed` marks a row of the worksheet."""
-    ids = (student.email, student.school_id, student.login, "" if is_listed else student.id)
+    ids = (student.email, student.school_id, student.login, *([] if is_listed else student.ids))
     name = " ".join(sorted(re.findall(r"\w+", student.name)))
     return [
         set(map(folded, filter(None, each))) for each in (ids, [student.moodle_participant], [name])
@@ -128,12 +127,12 @@ def _from_roster(scores: Scores, students: Sequence[Student]) -> Worksheet:
 
 def _pages(folder: Path, students: Sequence[Student], numbers: dict[str, str]) -> dict[str, Path]:
     """Someone whose file could not be read has no score, but a page that says why."""
+    by_stem = {each.stem: numbers[each.id] for each in students if each.id in numbers}
+    pages = (folder / FEEDBACK / name for name in last_written(folder, by_stem))
     return {
-        _FEEDBACK_NAME.format(numbers[student.id], suffix): path
-        for student in students
-        for suffix in SUFFIXES.values()
-        if student.id in numbers
-        and os.path.isfile(path := folder / FEEDBACK / f"{student.stem}{suffix}")
+        _FEEDBACK_NAME.format(by_stem[page.stem], page.suffix): page
+        for page in pages
+        if page.stem in by_stem and os.path.isfile(page)
     }
 
 

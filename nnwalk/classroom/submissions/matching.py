@@ -92,7 +92,9 @@ class Matcher:
         self._students = students
         self._by_stem = self._index(lambda student: [student.stem])
         self._by_id = self._index(lambda student: [student.id])
-        self._by_folded = self._index(lambda student: {folded(student.id), folded(student.stem)})
+        self._by_folded = self._index(
+            lambda student: set(map(folded, [*student.ids, student.stem]))
+        )
         self._by_canvas_id = self._index(lambda student: [student.canvas_id])
         self._by_participant = self._index(lambda student: [student.moodle_participant])
 
