@@ -74,6 +74,10 @@ class Credit:
         """The answer turns out to come of one wrong entry in a blank step."""
         self.all_wrong.discard(name)
 
+    def note_cut_off(self, step: Step, payers: Sequence[str]) -> None:
+        self.pruning.update(payers)
+        self.spared_by[step.name].update(payers)
+
     def note_step(self, step: Step, spans: list[Interval], causes: Iterable[str]) -> None:
         """`spans` is the step as it follows from the student's numbers."""
         spared = set().union(*(self.spared_by.get(name, ()) for name in reads_of(step)))
@@ -88,7 +92,7 @@ class Credit:
         causes = [cause for cause in causes if cause != name]
         spared = self.spared_by[name] & (self.trivial | self.all_wrong)
         if self.pruning and (step := self.walk.step(name)) and self.is_idle(step):
-            spared |= self.pruning
+            spared |= self.spared_by[name] & self.pruning
         return share_after(causes, self.all_wrong, spared)
 
     def _skips_the_update(self, step: Step) -> bool:

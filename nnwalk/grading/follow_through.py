@@ -84,7 +84,7 @@ class FollowThrough:
         for place in lucky:
             judged.verdicts[place] = "wrong"
         if judged.caused_by or judged.wrong:
-            self._follow_own_network(step, judged, routes)
+            self._follow_own_network(step, judged)
         if self.honest.is_transposed(step.name):
             self._charge_transpose(step, judged)
         elif judged.wrong and self.credit.is_idle(step):
@@ -110,8 +110,8 @@ class FollowThrough:
     def _true_by_luck(self, step: Step, judged: Judged, routes: list[list[Interval]]) -> list[int]:
         """In an answer that otherwise follows through, the true entries that do not.
 
-        Such an entry is fair if it shows that the true numbers were carried on. A sleeping
-        neuron's 0 shows no such thing.
+        Such an entry is fair if it shows that the true numbers were carried on. One that would
+        be the same for any numbers near those, such as a sleeping neuron's 0, shows no such thing.
         """
         if judged.wrong or "follow_through" not in judged.verdicts or step.quantity.is_whole:
             return []
@@ -123,18 +123,16 @@ class FollowThrough:
         is_unmoved = self.own.is_unmoved_by(step, astray)
         return [place for place in strays if is_unmoved[place]]
 
-    def _follow_own_network(self, step: Step, judged: Judged, routes: list[list[Interval]]) -> None:
+    def _follow_own_network(self, step: Step, judged: Judged) -> None:
         if step.quantity.is_whole or not (payers := self.network.payers(step)):
             return
-        if judged.wrong:
-            reworked = self.network.reworked(step)
-            if reworked and self._target(step, judged, routes).is_given_by(reworked, self.scale):
-                for payer in payers:
-                    judged.put_down_to(payer)
-                if self.credit.is_idle(step):
-                    self.credit.pruning.update(payers)
-        elif self.credit.is_idle(step) and self.network.is_cut_off(step):
-            self.credit.pruning.update(payers)
+        numbers = self.honest.numbers[step.name]
+        if judged.wrong and rounding.all_fit(numbers, self.network.reworked(step)):
+            for payer in payers:
+                judged.put_down_to(payer)
+            self._adopt(self.network.blank_values(step), payers[-1])
+        if not judged.wrong and self.credit.is_idle(step) and self.network.is_cut_off(step):
+            self.credit.note_cut_off(step, payers)
 
     def _charge_transpose(self, step: Step, judged: Judged) -> None:
         if judged.wrong:
@@ -171,10 +169,7 @@ class FollowThrough:
         return OLD_VALUES if all(x is None or x == old for x, old in pairs) else ""
 
     def _charge_error(self, step: Step, judged: Judged, routes: list[list[Interval]]) -> None:
-        finding = self._slip(step, judged, routes)
-        # Zeros that fill the places say that it was not cut short, so an edit is tried first.
-        if has_searched := not finding and self.short.is_padded(step):
-            finding = self._edit(step, judged, routes)
+        finding = self._slip(step, judged, routes) or self._exact_edit(step, judged, routes)
         if not (finding or step.quantity.is_whole):
             self.short.allow_for(step, judged, routes)
             if not judged.wrong:
@@ -182,8 +177,10 @@ class FollowThrough:
         if not (finding and self._payer(finding)) and self._shares_an_error(step, judged):
             return
         is_open = finding is None or finding.is_only_a_shift
-        if is_open and not (has_searched or judged.lacks_places):
-            edit = self._edit(step, judged, routes)
+        if is_open and not (judged.lacks_places or self.credit.is_only_copied(step)):
+            edit = self.search.among_all_edits(step, self._target(step, judged, routes))
+            if edit and not self.causes[step.name] and self.search.is_sound(step, edit):
+                judged.lacks_places, edit = True, None
             finding = finding.beside(edit) if finding else edit
         if finding:
             self._charge_slip(step, judged, finding)
@@ -211,14 +208,14 @@ class FollowThrough:
             return None
         return finding
 
-    def _edit(self, step: Step, judged: Judged, routes: list[list[Interval]]) -> Finding | None:
-        if self.credit.is_only_copied(step):
+    def _exact_edit(
+        self, step: Step, judged: Judged, routes: list[list[Interval]]
+    ) -> Finding | None:
+        """An answer such as 2.8000 has been cut short, unless some mistake gives just that."""
+        if not self.short.is_padded(step) or self.credit.is_only_copied(step):
             return None
         edit = self.search.among_all_edits(step, self._target(step, judged, routes))
-        if edit and not self.causes[step.name] and self.search.is_sound(step, edit):
-            judged.lacks_places = True
-            return None
-        return edit
+        return edit if edit and self.search.gives_exactly(step, edit) else None
 
     def _payer(self, finding: Finding) -> str | None:
         """The answer that has paid for this slip already."""
@@ -257,7 +254,7 @@ class FollowThrough:
         if passed:
             self.own.adopt(passed)
         for name in passed:
-            self.causes[name] = joined(self.causes[name], [cause])
+            self.causes[name] = joined(self.causes.get(name, ()), [cause])
 
     def _carried(self, x: float | None, span: Interval) -> Interval:
         """What someone who wrote `x`, rightly or not, may go on working with."""

@@ -399,3 +399,10 @@ def test_an_answer_with_all_its_places_is_not_put_down_to_rounding_where_a_mista
     assert (item["verdict"], item["slips"]) == ("wrong", ["dropped_term"])
     assert "More than one slip" not in page
     assert only_item(spec, "w_new", "-2.8")[0]["verdict"] == "imprecise"
+
+
+def test_a_rounded_answer_that_is_filled_with_zeros_is_only_imprecise():
+    # σ(0.1) = 0.52498.
+    spec = {"layers": [{"W": [0.5, -0.25], "b": 0.1, "activation": "sigmoid"}], "input": [1, 2]}
+    item, _ = only_item(spec, "y_hat", "0.520")
+    assert (item["verdict"], item["slips"]) == ("imprecise", [])

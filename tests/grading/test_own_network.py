@@ -241,3 +241,57 @@ def test_the_zeros_of_a_gate_that_is_left_out_earn_nothing_shown_or_not(shown):
     spec["equations"] = ["f = sigmoid(u*x)", "c = 0.8*f + tanh(w*x)", "L = (c - 3)^2/2"]
     sheet = shown | {"c": 0.8 + np.tanh(0.9), "du": 0, "u_new": 0.9}
     assert wrong(spec, sheet) == ["c", "du", "u_new"]
+
+
+def test_a_bias_left_out_that_puts_the_neuron_to_sleep_is_charged_once():
+    # By pencil: z = −0.18 without the bias, so ŷ = 0, and no blame gets through.
+    layers = [{"W": [[0.6, -0.4]], "b": 0.5, "activation": "relu"}]
+    spec = {"layers": layers, "input": [0.3, 0.9], "target": 2, "learning_rate": 0.1}
+    sheet = {"z1": -0.18, "y_hat": 0, "L": 2, "dz1": 0, "dW1": [[0, 0]], "db1": 0}
+    assert wrong(spec, sheet | {"W1_new": [[0.6, -0.4]], "b1_new": 0.5}) == ["z1"]
+
+
+def test_a_bias_that_is_cut_off_costs_no_other_zeros():
+    # By pencil: z1 = −0.18 and z2 = 0 without the biases, so dz2 = −2 and all of dW2 is 0.
+    hidden = {"W": [[0.6, -0.4]], "b": 0.5, "activation": "relu"}
+    layers = [hidden, {"W": [[1.5]], "b": 0.7, "activation": "none"}]
+    spec = {"layers": layers, "input": [0.3, 0.9], "target": 2}
+    sheet = {"z1": -0.18, "a1": 0, "z2": 0, "dz2": -2, "dW2": [[0]], "db2": 0, "dz1": 0}
+    assert {"a1", "dW2", "dz1"}.isdisjoint(lost := wrong(spec, sheet))
+    assert {"z1", "db2"} <= set(lost)
+
+
+def test_a_slip_is_differentiated_as_it_was_made_in_an_earlier_update():
+    # By pencil, with no ReLU: ŷ = 14 and dz1 = (39, −26). So z1 moves by −0.01(4 + 9 + 1)dz1.
+    hidden = {"W": [[1, -1], [-2, 1]], "b": [3, -1], "activation": "relu"}
+    spec = {"layers": [hidden, {"W": [3, -2], "b": 4, "activation": "none"}], "steps": 2}
+    spec |= {"input": [2, 3], "target": 1, "learning_rate": 0.01}
+    assert wrong(spec, {"a1@1": [2, -2], "y_hat@1": 14, "z1@2": [-3.46, 1.64]}) == ["a1@1"]
+
+
+def test_the_same_slip_in_the_next_update_is_named_again():
+    def z_of(w):
+        return w @ [0.7, -0.9]
+
+    w = np.array([[0.4, -0.6], [0.3, 0.8]])
+    layers = [{"W": w, "b": [0, 0], "activation": "sigmoid"}]
+    spec = {"layers": layers, "input": [0.7, -0.9], "target": [1, 0], "learning_rate": 0.5}
+    dz = slope(lambda z: ((np.tanh(z) - [1, 0]) ** 2).sum() / 2, z_of(w))
+    z = z_of(w - 0.5 * np.outer(dz, [0.7, -0.9])) - 0.5 * dz
+    sheet = {"y_hat@1": np.tanh(z_of(w)), "b1_new@1": -0.5 * dz, "y_hat@2": np.tanh(z)}
+    sheet = {name: np.round(x, 6) for name, x in sheet.items()}
+    items = nnwalk.check(spec | {"steps": 2}, sheet, only_given=True).to_dict()["items"]
+    assert [item["slips"] for item in items.values()] == [
+        ["wrong_function"],
+        [],
+        ["wrong_function"],
+    ]
+
+
+@pytest.mark.parametrize("z", [-3, -27])
+def test_the_slope_of_the_activation_that_was_used_may_be_tiny(z):
+    hidden = {"W": [[z], [-8]], "activation": "relu"}
+    spec = {"layers": [hidden, {"W": [3, 0.5], "activation": "none"}], "input": 1, "target": -3.4}
+    a = np.tanh([z, -8])
+    dz = (a @ [3, 0.5] + 3.4) * np.array([3, 0.5]) * (1 - a**2)
+    assert wrong(spec, {"a1": a, "dz1": dz, "dW1": dz[:, None]}) == ["a1"]

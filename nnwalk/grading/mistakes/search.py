@@ -115,6 +115,13 @@ class Search:
         result = Trials(self.own, step).result(edit.trials[0], truths)
         return np.allclose(result, truths[step.name].ravel(), rtol=1e-9, atol=0)
 
+    def gives_exactly(self, step: Step, edit: Finding) -> bool:
+        """Whether a wrong formula comes to the very numbers typed, with no rounding at all."""
+        trials, trial = Trials(self.own, step), edit.trials[0]
+        typed = np.array(self.own.honest.numbers[step.name], float)
+        misses = np.abs(trials.result(trial, trials.points) - typed)
+        return trial.is_an_edit and not (misses > 0.01 / self.scale).any()
+
     def entries_given(self, step: Step, finding: Finding) -> list[int]:
         """The places of the entries that are as the slip gives them, and not as they should be."""
         steps = [*self.own.honest.blanks_before(step), step]
