@@ -28,7 +28,13 @@ from nnwalk.grading.precision import (
 )
 from nnwalk.problems.giveaways import without_giveaways
 from nnwalk.problems.posed import Practice
-from nnwalk.problems.variants import numbers_of, variants_like, walks_like
+from nnwalk.problems.variants import (
+    drawn_together,
+    first_walks_like,
+    numbers_of,
+    variants_like,
+    walks_like,
+)
 from nnwalk.spec import load
 from nnwalk.spec.architecture import spec_of
 
@@ -136,8 +142,11 @@ class PracticeDeck(NamedTuple):
             key = replace(self.practice, seed=seed).problem().key()
             yield Drawn({"seed": seed}, answers_of(key))
 
-    def first(self, id: str) -> Drawn:
-        return next(self.stream(id))
+    def firsts(self, ids: Sequence[str]) -> Iterator[Drawn]:
+        return (next(self.stream(id)) for id in ids)
+
+    def together(self) -> int:
+        return 1
 
 
 def answers_of(key: Mapping[str, Array | str]) -> tuple[Any, ...]:
@@ -163,17 +172,25 @@ class Deck(NamedTuple):
     # The places that the class has so far, or None where the instructor has set them.
     fewest_decimals: int | None
 
-    def stream(self, id: str) -> Iterator[Drawn]:
-        key = _key(self.seed, id, *_question_tag(self.place))
-        asking = _read(self.asking, Origin())
-        for walk in walks_like(_read(self.screened, self.origin), key):
-            fields, decimals = {name: getattr(walk.spec, name) for name in _DRAWN}, None
-            if self.fewest_decimals is not None:
-                decimals = decimals_needed(walk, asking, self.fewest_decimals)
-            yield Drawn(fields, numbers_of(walk.spec), decimals)
+    def _key(self, id: str) -> str:
+        return _key(self.seed, id, *_question_tag(self.place))
 
-    def first(self, id: str) -> Drawn:
-        return next(self.stream(id))
+    def _drawn(self, walk: Walk) -> Drawn:
+        fields, decimals = {name: getattr(walk.spec, name) for name in _DRAWN}, None
+        if self.fewest_decimals is not None:
+            decimals = decimals_needed(walk, _read(self.asking, Origin()), self.fewest_decimals)
+        return Drawn(fields, numbers_of(walk.spec), decimals)
+
+    def stream(self, id: str) -> Iterator[Drawn]:
+        return map(self._drawn, walks_like(_read(self.screened, self.origin), self._key(id)))
+
+    def firsts(self, ids: Sequence[str]) -> Iterator[Drawn]:
+        keys = [self._key(id) for id in ids]
+        return map(self._drawn, first_walks_like(_read(self.screened, self.origin), keys))
+
+    def together(self) -> int:
+        """How many ids `firsts` should be given at once."""
+        return drawn_together(_read(self.screened, self.origin))
 
 
 def nameless_variants(spec: Spec, seed: str | None, count: int, place: int = 0) -> list[Spec]:

@@ -8,7 +8,9 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from functools import partial
 from itertools import islice
+from math import ceil
 from typing import TypeVar
 
 # It is called with what is being done, how many students are done, and out of how many.
@@ -49,8 +51,8 @@ def _start_worker() -> None:
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
-def _work_batch(work: Callable[[T], R], batch: list[T]) -> list[R]:
-    return [work(job) for job in batch]
+def _work_batch(work: Callable[[list[T]], Iterable[R]], batch: list[T]) -> list[R]:
+    return list(work(batch))
 
 
 def shared_out(
@@ -60,9 +62,19 @@ def shared_out(
 
     Jobs are taken as they are needed, so few are in memory at once.
     """
-    processes = min(most, count // FEWEST_EACH)
-    if processes < 2:
-        yield from map(work, jobs)
+    return shared_in_batches(partial(map, work), jobs, count, most, together=1)
+
+
+def shared_in_batches(
+    work: Callable[[list[T]], Iterable[R]], jobs: Iterable[T], count: int, most: int, together: int
+) -> Generator[R, None, None]:
+    """As `shared_out`, for work that is quickest with `together` jobs at once."""
+    processes = max(1, min(most, count // FEWEST_EACH))
+    size, remaining = min(max(together, BATCH), ceil(count / processes)), iter(jobs)
+    batches = iter(lambda: list(islice(remaining, size)), [])
+    if processes == 1:
+        for batch in batches:
+            yield from work(batch)
         return
 
     from concurrent.futures import Future, ProcessPoolExecutor
@@ -71,9 +83,8 @@ def shared_out(
     context = get_context("fork" if sys.platform == "linux" else "spawn")
     pool = ProcessPoolExecutor(processes, context, _start_worker)
     waiting: deque[Future[list[R]]] = deque()
-    remaining = iter(jobs)
     try:
-        while batch := list(islice(remaining, BATCH)):
+        for batch in batches:
             waiting.append(pool.submit(_work_batch, work, batch))
             if len(waiting) > 2 * processes:
                 yield from waiting.popleft().result()

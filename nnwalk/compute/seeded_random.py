@@ -14,8 +14,8 @@ import numpy as np
 from nnwalk.compute.numbers.primitives import Array
 
 T = TypeVar("T")
-# How many numbers BulkRandom makes at first, and at most. Most streams are soon done with.
-FIRST_BLOCK, LARGEST_BLOCK = 1024, 16_384
+# A Stream makes at least so many numbers at a time.
+BLOCK = 4096
 
 
 def _generator(*seed: str | int) -> Random:
@@ -48,37 +48,20 @@ class SeededRandom:
         return np.sqrt(-2 * np.log1p(-radius)) * np.cos(2 * np.pi * turn)
 
 
-class BulkRandom(SeededRandom):
-    """The same numbers, made a block at a time, for work that draws many and reads few of them."""
+class Stream:
+    """The same numbers, made a block at a time, so that they can be read before they are used."""
 
     def __init__(self, *seed: str | int) -> None:
         *key, position = _generator(*seed).getstate()[1]
         self._source = np.random.RandomState(0)
         self._source.set_state(("MT19937", np.array(key, np.uint32), position, 0, 0.0))
-        self._block, self._used = np.empty(0), 0
-        # For each set of options, the choice that each number of the block would make.
-        self._choices: dict[tuple[float, ...], Sequence[float]] = {}
-        self.uniform = self._next
+        self._unused = np.empty(0)
 
-    def skip(self, count: int) -> int:
-        """Use up so many numbers. Gives the place of the first of them in the block."""
-        if (place := self._used) + count > len(self._block):
-            size = min(2 * len(self._block), LARGEST_BLOCK) or FIRST_BLOCK
-            fresh = self._source.random_sample(size + count)
-            self._block, self._choices = np.concatenate([self._block[place:], fresh]), {}
-            place = 0
-        self._used = place + count
-        return place
+    def ahead(self, count: int) -> Array:
+        if count > len(self._unused):
+            self._unused = np.concatenate([self._unused, self._source.random_sample(count + BLOCK)])
+        return self._unused[:count]
 
-    def _next(self) -> float:
-        place = self.skip(1)
-        return self._block.item(place)
-
-    def picks(self, options: tuple[float, ...], count: int) -> Sequence[float]:
-        """What so many calls of `choice` would give, at about the cost of one."""
-        place = self.skip(count)
-        if (choices := self._choices.get(options)) is None:
-            # A memoryview gives plain floats, and is sliced without a copy.
-            choices = np.take(options, (self._block * len(options)).astype(int)).data
-            self._choices[options] = choices
-        return choices[place : place + count]
+    def skip(self, count: int) -> None:
+        """They must have been read with `ahead`."""
+        self._unused = self._unused[count:]

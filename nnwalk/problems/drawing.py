@@ -85,7 +85,7 @@ class Shares:
         self.choice: int = 5 ** (template.size - template.shape[1 - axis])
 
     def draw(self, rng: SeededRandom) -> Array:
-        drawn = as_floats(shares(rng, self.shape[self.axis], self.shape[1 - self.axis]))
+        drawn = shares(rng.shuffled, self.shape[self.axis], self.shape[1 - self.axis])
         return drawn.T if self.axis else drawn
 
     def change(self, array: Array, rng: SeededRandom) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from fractions import Fraction
 from math import lcm
 from typing import NamedTuple
@@ -11,7 +11,6 @@ import numpy as np
 
 from nnwalk.compute.numbers.inexact import decimal_of
 from nnwalk.compute.numbers.primitives import Array
-from nnwalk.compute.seeded_random import SeededRandom
 
 # A grid has at least so many positive numbers. One that would have too many is made coarser.
 FEWEST_POINTS, MOST_POINTS = 3, 100
@@ -21,33 +20,11 @@ SMALL_Z = 9
 MEASURED = 10
 # Twins among so few rows would hide a mix-up of them.
 MOST_DISTINCT_ROWS = 4
-# An array's numbers, row by row. One small draw is far quicker in these than in NumPy.
-Flat = tuple[float, ...]
-# Small grids lead to the same numbers again and again, so a draw keeps so many of its results.
-REMEMBERED = 8192
-
-
-class Unfit(Exception):
-    """A draw that will not do. The message ends the sentence "Found no variant that …"."""
 
 
 def tidy(floats: Array) -> Array:
     """Without the last digits, which differ between machines and must not sway a choice."""
     return np.rint(floats * 1e9) / 1e9
-
-
-def tidy_number(x: float) -> float:
-    """As `tidy`, for one number. Python cannot round one that has overflowed."""
-    return round(x * 1e9) / 1e9 if abs(x) < 1e299 else x
-
-
-def flat(array: Array) -> Flat:
-    return tuple(map(float, array.flat))
-
-
-def by_rows(columns: Iterable[Iterable[float]]) -> Flat:
-    """The array that has these columns."""
-    return sum(zip(*columns, strict=True), ())
 
 
 def exactly(array: Array) -> Array:
@@ -92,10 +69,9 @@ class Grid(NamedTuple):
         return np.array(downward + upward)
 
 
-def shares(rng: SeededRandom, outputs: int, samples: int) -> Array:
-    """Columns of positive numbers that add up to 1."""
+def shares(shuffled: Callable[[range], Array], outputs: int, samples: int) -> Array:
+    """Columns of positive floats that add up to 1. `shuffled` may give a stack of orders."""
     whole = 10 if outputs < 5 else 100 if outputs < 50 else 1000
-    cuts = [
-        [0, *sorted(rng.shuffled(range(1, whole))[: outputs - 1]), whole] for _ in range(samples)
-    ]
-    return np.diff(np.array(cuts, dtype=object)).T * Fraction(1, whole)
+    orders = np.stack([shuffled(range(1, whole)) for _ in range(samples)], axis=-1)
+    cuts = np.sort(orders[..., : outputs - 1, :], axis=-2)
+    return np.diff(cuts, axis=-2, prepend=0, append=whole) / whole

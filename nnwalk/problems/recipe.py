@@ -1,58 +1,33 @@
-"""What the variants of a dense network keep, and one draw of new numbers that keeps it.
+"""What the variants of a dense network keep, and draws of new numbers that keep it.
 
 Most networks drawn blindly have a dead layer or a saturated unit. So the layers are drawn in
 order, and each neuron is chosen for the z that it gives. A large learning rate can rule out
-hundreds of draws for each that it leaves, so a draw is in plain floats until it is kept.
+hundreds of draws for each that it leaves, so many are made at once, in floats.
 
 The released seeds depend on how many random numbers each part of a draw takes, and in what order.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache
 from math import prod
-from typing import NamedTuple
 
 import numpy as np
 
 from nnwalk.compute.graph import Step
 from nnwalk.compute.layers import output_of
 from nnwalk.compute.network import Origin, Spec
-from nnwalk.compute.numbers.primitives import Array, Values
+from nnwalk.compute.numbers.primitives import Array, Values, as_floats
 from nnwalk.compute.ops.bends import UNSATURATED
-from nnwalk.compute.seeded_random import BulkRandom
 from nnwalk.compute.walk import Walk, at_rest, run, samples_of, starting_values, steps_for
-from nnwalk.problems.grids import (
-    MEASURED,
-    REMEMBERED,
-    Flat,
-    Grid,
-    Unfit,
-    by_rows,
-    exactly,
-    flat,
-    round_step,
-    shares,
-    tidy,
-)
+from nnwalk.problems.draws import Draws
+from nnwalk.problems.grids import MEASURED, Grid, exactly, round_step, shares, tidy
 from nnwalk.problems.neurons import NeuronPool, Rows
 from nnwalk.problems.samples import inputs_like, targets_like
 
 # A template with fewer possible variants than this draws from finer grids.
 ENOUGH_NETWORKS = 100_000
-# Each array of the forward pass by name, flat and row by row.
-Draw = dict[str, Flat]
-
-
-class _LayerStep(NamedTuple):
-    name: str
-    # What it is worked from: the layer below's output, or its own layer's z.
-    source: str
-    layer: int
-    work: NeuronPool | Callable[[Flat], Flat]
 
 
 def _grids(spec: Spec, start: Values) -> dict[str, Grid]:
@@ -99,17 +74,6 @@ def _sleeps_in(spec: Spec, values: Values) -> dict[int, list[int]]:
     return found
 
 
-def _activation(step: Step, values: Values) -> Callable[[Flat], Flat]:
-    """A layer's step from z to a, on flat arrays. Small whole numbers give the same z often."""
-    z = step.formula.quantities[0]
-
-    @lru_cache(REMEMBERED)
-    def activated(zs: Flat) -> Flat:
-        return flat(step.rule(values | {z.name: np.reshape(zs, z.shape)}))
-
-    return activated
-
-
 class Recipe:
     """`start`, `steps` and `values` are the template's own walk, in floats."""
 
@@ -123,13 +87,14 @@ class Recipe:
         self._samples = samples_of(template)
 
         grids = _grids(template, self.start)
-        self._options = {name: grid.options() for name, grid in grids.items()}
-        self._columns = _column_options(template, self.start, grids)
+        options = {name: grid.options() for name, grid in grids.items()}
+        columns = _column_options(template, self.start, grids)
+        self._options = {name: as_floats(array) for name, array in options.items()}
+        self._columns = list(map(as_floats, columns))
         stated = {"a0": template.inputs, "y": template.targets}
         samples = {name: exactly(array) for name, array in stated.items() if array is not None}
-        self._drawn = samples | template.parameters | template.given
         # A number such as 1/3 cannot be read back from its float.
-        known = (*self._options.values(), *self._columns, *samples.values())
+        known = (*options.values(), *columns, *samples.values())
         self._exact = {float(x): x for array in known for x in array.flat}
 
         self._inputs = self._targets = None
@@ -138,47 +103,42 @@ class Recipe:
         if template.targets is not None:
             self._targets = targets_like(template, self._options["y"], self.values)
         forward = steps_for(at_rest(template), self.start, "forward")
-        self._layers = [self._layer_step(step) for step in forward if step.layout != "score"]
-        self._pooled = {name for step in forward if step.settles for name in step.rule.reads}
+        self._forward = [step for step in forward if step.layout != "score"]
+        self._pools = {step.name: self._pool(step) for step in self._forward if step.settles}
+        self._pooled = {name for pool in self._pools.values() for name in pool.parameters}
 
-    def draw(self, rng: BulkRandom) -> Draw:
-        """New numbers, and their forward pass as far as ŷ. Raises Unfit."""
-        draw: Draw = {}
+    def draw(self, draws: Draws) -> Values:
+        """New numbers for each of the draws. Those that will not do are marked unfit."""
+        drawn: Values = {}
         if self._inputs:
-            draw["a0"] = self._inputs(rng)
+            drawn["a0"] = self._inputs(draws)
         for name in self.template.given:
-            draw[name] = flat(self._given(name, rng))
+            drawn[name] = self._given(name, draws)
         for name, array in self.template.parameters.items():
             if name in self._pooled:
-                rng.skip(array.size)  # Nothing reads these, but later numbers keep their places.
+                draws.skip(array.size)  # Nothing reads these, but later numbers keep their places.
             else:
-                draw[name] = by_rows(self._rows(name).columns(len(array), rng))
-        for name, source, layer, work in self._layers:
-            if isinstance(work, NeuronPool):
-                pool, sleeps = work.filled(rng), self._wanted_sleeps(layer, rng)
-                chosen = work.chosen(pool, draw[source], sleeps or [0] * work.width)
-                draw[f"W{layer}"], draw[f"b{layer}"], draw[name] = chosen
+                drawn[name] = self._rows(name).drawn(len(array), draws)
+        values = self.starting_from(drawn)
+        for step in self._forward:
+            if pool := self._pools.get(step.name):
+                neurons, sleeps = pool.filled(draws), self._wanted_sleeps(step.layer, draws)
+                values |= pool.chosen(neurons, values, sleeps, draws)
             else:
-                draw[name] = work(draw[source])
+                values[step.name] = step.rule(values)
         if self._targets:
-            draw["y"] = self._targets(rng, draw.get("y_hat"))
-        return draw
+            drawn["y"] = self._targets(draws, values.get("y_hat"))
+        return drawn | {name: values[name] for name in self._pooled}
 
-    def stacked(self, draws: Sequence[Draw]) -> Values:
-        """All that the steps start from, with the draws along a leading axis."""
-        values = dict(self.start)
-        for name, like in self._drawn.items():
-            values[name] = np.array([draw[name] for draw in draws]).reshape(-1, *like.shape)
-            if name in ("a0", "y"):
-                values[name] = values[name][..., self._samples]
-        return values
+    def starting_from(self, drawn: Values) -> Values:
+        """All that the steps start from. They read the samples of one update alone."""
+        batch = {name: drawn[name][..., self._samples] for name in ("a0", "y") if name in drawn}
+        return self.start | drawn | batch
 
-    def variant(self, draw: Draw) -> Walk:
-        """The draw as a spec of exact numbers, and its whole walk in floats."""
-        arrays = {
-            name: exactly(np.reshape([self._exact.get(x, x) for x in draw[name]], like.shape))
-            for name, like in self._drawn.items()
-        }
+    def variant(self, drawn: Values, place: int) -> Walk:
+        """One of the draws as a spec of exact numbers, and its whole walk in floats."""
+        known = np.frompyfunc(lambda x: self._exact.get(x, x), 1, 1)
+        arrays = {name: exactly(known(array[place])) for name, array in drawn.items()}
         spec = replace(
             self.template,
             parameters={name: arrays[name] for name in self.template.parameters},
@@ -193,48 +153,41 @@ class Recipe:
 
     def _rows(self, name: str) -> Rows:
         options = self._columns if name == "W1" and self._columns else [self._options[name]]
-        return Rows(self.start[name].shape[1], list(map(flat, options)))
+        return Rows(self.start[name].shape[1], options)
 
-    def _layer_step(self, step: Step) -> _LayerStep:
-        spec, layer = self.template, step.layer
-        if not step.settles:
-            return _LayerStep(step.name, f"z{layer}", layer, _activation(step, self.start))
-        # A draw holds the inputs of every sample, but a later layer's for one update alone.
-        count = spec.sample_count if layer == 1 else len(self._samples)
-        samples = self._samples if layer == 1 else range(count)
-        pool = NeuronPool(
-            spec.widths[layer],
-            spec.layer(layer).activation,
-            [self._rows(name) for name in step.rule.reads if name in spec.parameters],
-            [slice(sample, None, count) for sample in samples],
-            usual_z=float(tidy(np.abs(self.values[step.name]).max())),
-        )
-        return _LayerStep(step.name, output_of(layer - 1, spec.depth), layer, pool)
+    def _pool(self, step: Step) -> NeuronPool:
+        spec = self.template
+        rows = {name: self._rows(name) for name in step.rule.reads if name in spec.parameters}
+        usual_z = float(tidy(np.abs(self.values[step.name]).max()))
+        return NeuronPool(step, spec.layer(step.layer).activation, rows, usual_z)
 
-    def _wanted_sleeps(self, layer: int, rng: BulkRandom) -> list[int] | None:
-        sleeps = self.sleeps.get(layer)
+    def _wanted_sleeps(self, layer: int, draws: Draws) -> Array | None:
+        if layer not in self.sleeps:
+            return None
+        sleeps = np.array(self.sleeps[layer])
         # When single entries are asked, everyone's must belong to a neuron in the same state.
-        return sleeps if sleeps is None or self._asks_entries else rng.shuffled(sleeps)
+        return draws.each(sleeps) if self._asks_entries else draws.shuffled(sleeps)
 
-    def _given(self, name: str, rng: BulkRandom) -> Array:
+    def _given(self, name: str, draws: Draws) -> Array:
         spec, shape = self.template, self.template.given[name].shape
         quantity, options = spec.quantities[name], self._options[name]
         if quantity.role == "gradient":
-            return rng.choices(options, *shape)
+            return draws.choices(options, *shape)
         layer, is_z = quantity.layer or spec.depth, quantity.word == "z"
         activation = spec.layer(layer).activation
         if is_z:
             options = options[abs(options) <= (activation.flat_beyond or np.inf)]
         elif activation.is_joint:
-            return shares(rng, *shape)
+            return shares(draws.shuffled, *shape)
         elif activation.bounds:
-            tenths = Grid(Fraction(1, 10), max(max(options), Fraction(1))).options()
-            options = tenths[(tenths > activation.bounds[0]) & (tenths < activation.bounds[1])]
+            tenths = Grid(Fraction(1, 10), max(exactly(options).max(), Fraction(1))).options()
+            options = as_floats(tenths)
+            options = options[(options > activation.bounds[0]) & (options < activation.bounds[1])]
         if not len(options):
-            raise Unfit(UNSATURATED)
-        drawn = rng.choices(options, *shape)
-        if (sleeps := self._wanted_sleeps(layer, rng)) is None:
+            draws.require(UNSATURATED, np.False_)
+            return draws.each(self.start[name])
+        drawn = draws.choices(options, *shape)
+        if (sleeps := self._wanted_sleeps(layer, draws)) is None:
             return drawn
         asleep = 0 if activation.can_sleep and not is_z else -1
-        signs = [rng.shuffled([asleep] * count + [1] * (shape[1] - count)) for count in sleeps]
-        return abs(drawn) * np.array(signs, dtype=object)
+        return abs(drawn) * np.where(draws.orders(*shape) < sleeps[..., None], asleep, 1)

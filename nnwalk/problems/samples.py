@@ -4,29 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache
+from itertools import product
 
 import numpy as np
 
 from nnwalk.compute.network import Spec
 from nnwalk.compute.numbers.primitives import Array, Values, as_floats
-from nnwalk.compute.seeded_random import BulkRandom
 from nnwalk.compute.walk import samples_of
-from nnwalk.problems.grids import (
-    MEASURED,
-    REMEMBERED,
-    Flat,
-    Unfit,
-    by_rows,
-    exactly,
-    flat,
-    round_step,
-    tidy,
-)
+from nnwalk.problems.draws import Draws
+from nnwalk.problems.grids import MEASURED, exactly, round_step, tidy
 
-DrawInputs = Callable[[BulkRandom], Flat]
+DrawInputs = Callable[[Draws], Array]
 # It is also told the new ŷ, if the spec has one.
-DrawTargets = Callable[[BulkRandom, Flat | None], Flat]
+DrawTargets = Callable[[Draws, Array | None], Array]
 
 
 def _are_labels(array: Array) -> bool:
@@ -47,34 +38,36 @@ def _rescaled(inputs: Array) -> DrawInputs:
     """Measurements, such as age and experience, grow or shrink together, and so stay plausible."""
     steps = {number: _measuring_step(number) for number in inputs.flat if number}
 
-    @lru_cache(REMEMBERED)
+    @cache
     def scaled(row: int, column: int, ten_thousandths: int) -> float:
         number = inputs[row, column]
         return float(round(number * ten_thousandths / 10_000 / steps[number]) * steps[number])
 
-    places = [np.flatnonzero(column).tolist() for column in inputs.T]
-
-    def draw(rng: BulkRandom) -> Flat:
-        samples = [[0.0] * len(inputs) for _ in places]
-        for column, rows in enumerate(places):
-            shared = rng.integer(90, 150)
-            for row in rows:
-                samples[column][row] = scaled(row, column, shared * rng.integer(90, 110))
-        return by_rows(samples)
+    def draw(draws: Draws) -> Array:
+        samples = np.zeros((draws.count, *inputs.shape))
+        for column, sample in enumerate(inputs.T):
+            shared = draws.choices(np.arange(90, 151))
+            for row in np.flatnonzero(sample).tolist():
+                scales = shared * draws.choices(np.arange(90, 111))
+                samples[:, row, column] = [scaled(row, column, each) for each in scales.tolist()]
+        return samples
 
     return draw
 
 
-def _all_different(options: Flat, features: int, count: int) -> DrawInputs:
-    def draw(rng: BulkRandom) -> Flat:
-        samples: list[Flat] = []
-        while len(samples) < count:
-            if (sample := tuple(rng.picks(options, features))) not in samples:
-                samples.append(sample)
-        inputs = by_rows(samples)
-        if len(inputs) > 1 and len(set(inputs)) == 1:
-            raise Unfit("has inputs that can be told apart")
-        return inputs
+def _all_different(options: Array, features: int, count: int) -> DrawInputs:
+    def draw(draws: Draws) -> Array:
+        samples = np.empty((draws.count, count, features))
+        for place in range(count):
+            is_wanted = np.ones(draws.count, bool)
+            while is_wanted.any():
+                drawn = draws.choices(options, features, only=is_wanted)
+                samples[is_wanted, place] = drawn[is_wanted]
+                is_wanted = (samples[:, :place] == samples[:, place, None]).all(-1).any(-1)
+        if features * count > 1:
+            differ = (samples != samples[:, :1, :1]).any(axis=(1, 2))
+            draws.require("has inputs that can be told apart", differ)
+        return samples.mT
 
     return draw
 
@@ -82,40 +75,33 @@ def _all_different(options: Flat, features: int, count: int) -> DrawInputs:
 def inputs_like(spec: Spec, options: Array) -> DrawInputs:
     inputs = exactly(spec.inputs)
     if is_truth_table(spec):
-        own = flat(inputs)
-        return lambda rng: own
+        return lambda draws: draws.each(as_floats(inputs))
     if np.abs(inputs).max() >= MEASURED:
         return _rescaled(inputs)
-    return _all_different(flat(options), *inputs.shape)
+    return _all_different(options, *inputs.shape)
 
 
 def _near_predictions(spec: Spec, options: Array, usual: Values) -> DrawTargets:
     """About as far from the prediction as the template's target is from its own."""
-    sizes = as_floats(options)
     lowest, highest = spec.layers[-1].activation.bounds or (-np.inf, np.inf)
-    reachable = sizes[(sizes > lowest) & (sizes < highest)]
+    reachable = options[(options > lowest) & (options < highest)]
     if (least := np.abs(usual["y"]).min()) >= MEASURED:
         reachable = reachable[np.abs(reachable) >= least / 2]
-    blind = flat(reachable if reachable.size else sizes)
+    blind = reachable if reachable.size else options
     usual_error = np.abs(usual.get("y_hat", usual["y"]) - usual["y"]).max()
-    reach = float(tidy(max(2 * usual_error, 4 * np.abs(sizes).min())))
-    outputs, count, samples = len(usual["y"]), spec.sample_count, samples_of(spec)
+    reach = float(tidy(max(2 * usual_error, 4 * np.abs(options).min())))
+    outputs, samples = len(usual["y"]), samples_of(spec)
 
-    @lru_cache(REMEMBERED)
-    def near(prediction: float) -> Flat:
-        error = tidy(np.abs(reachable - prediction))
-        return flat(reachable[(error >= reach / 8) & (error <= reach)])
-
-    def draw(rng: BulkRandom, y_hat: Flat | None) -> Flat:
-        targets = list(rng.picks(blind, outputs * count))
+    def draw(draws: Draws, y_hat: Array | None) -> Array:
+        targets = draws.choices(blind, outputs, spec.sample_count)
         if y_hat is None:
-            return tuple(targets)
-        for place, sample in enumerate(samples):
-            for output, prediction in enumerate(y_hat[place :: len(samples)]):
-                if not (choices := near(prediction)):
-                    raise Unfit("predicts anything near a target of the same size")
-                targets[output * count + sample] = rng.choice(choices)
-        return tuple(targets)
+            return targets
+        for (place, sample), output in product(enumerate(samples), range(outputs)):
+            error = tidy(np.abs(blind - y_hat[:, output, place, None]))
+            is_near = (error >= reach / 8) & (error <= reach) & (reachable.size > 0)
+            draws.require("predicts anything near a target of the same size", is_near.any(axis=1))
+            targets[:, output, sample] = draws.choice_among(blind, is_near)
+        return targets
 
     return draw
 
@@ -123,16 +109,15 @@ def _near_predictions(spec: Spec, options: Array, usual: Values) -> DrawTargets:
 def targets_like(spec: Spec, options: Array, usual: Values) -> DrawTargets:
     """`usual` is the template's own walk."""
     targets, activation = as_floats(exactly(spec.targets)), spec.layers[-1].activation
-    own, samples = flat(targets), targets.T.tolist()
     if is_truth_table(spec):
-        return lambda rng, y_hat: own
+        return lambda draws, y_hat: draws.each(targets)
     if spec.loss.name == "hinge" or activation.is_joint:
-        return lambda rng, y_hat: by_rows([rng.shuffled(classes) for classes in samples])
+        return lambda draws, y_hat: np.stack(list(map(draws.shuffled, targets.T)), axis=-1)
     is_signed = spec.loss.likelihood is not None or activation.levels == (-1, 1)
     is_yes_or_no = activation.bounds == (0, 1) and _are_labels(targets)
     if not (is_signed or is_yes_or_no or activation.is_threshold):
         return _near_predictions(spec, options, usual)
-    if len(samples) > 1:
-        return lambda rng, y_hat: by_rows(rng.shuffled(samples))
-    labels = (-1.0 if is_signed else 0.0), 1.0
-    return lambda rng, y_hat: tuple(rng.picks(labels, len(own)))
+    if spec.sample_count > 1:
+        return lambda draws, y_hat: draws.shuffled(targets.T).mT
+    labels = np.array([-1.0 if is_signed else 0.0, 1.0])
+    return lambda draws, y_hat: draws.choices(labels, *targets.shape)

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from math import isqrt
 
 import numpy as np
 
 from nnwalk.compute.graph import Step
 from nnwalk.compute.layers import word_of
 from nnwalk.compute.numbers.primitives import Array, Values
-from nnwalk.compute.seeded_random import BulkRandom
+from nnwalk.compute.seeded_random import Stream
 from nnwalk.compute.walk import Walk, run
 from nnwalk.problems.conditions import CLEAR_GRADIENTS, LOWERS_THE_LOSS, has_update, least_gradient
-from nnwalk.problems.grids import Unfit, tidy
-from nnwalk.problems.recipe import Draw, Recipe
+from nnwalk.problems.grids import tidy
+from nnwalk.problems.lookahead import Batch, Lookahead
+from nnwalk.problems.recipe import Recipe
 from nnwalk.problems.samples import is_truth_table
 
-# A larger batch would waste more on draws past the first sound one than it saves in NumPy calls.
-LARGEST_BATCH = 128
+# A larger batch would save no more on NumPy's calls.
+LARGEST_BATCH = 1024
 # The axes of one draw's own array.
 _OWN = (-2, -1)
 
@@ -59,6 +61,7 @@ class Screening:
         moves = has_update(self.template)
         learns = any(f"d{name}" not in zeros for name in recipe.template.parameters)
         self._lowers_the_loss = moves and learns and {"L", "L_new"} <= recipe.values.keys()
+        self.lookahead = Lookahead(recipe.draw)
         # How the draws have fared so far, which decides the size of a batch and nothing else.
         self._tried, self._sound = 1, 1
 
@@ -81,38 +84,28 @@ class Screening:
         if self._lowers_the_loss:
             yield LOWERS_THE_LOSS, (tidy(values["L_new"] / values["L"]) < 1).all(_OWN)
 
-    def _lacks(self, draws: Sequence[Draw]) -> list[str]:
+    def _lacks(self, batch: Batch) -> list[str]:
         """The first thing that each draw lacks, or "" if it is sound."""
-        lacks = np.full(len(draws), "", object)
-        if draws:
-            values = run(self._steps, self.recipe.stacked(draws), settling=False)
-            for wanted, passed in reversed(list(self._tests(values))):
-                lacks[~passed] = wanted
-        return list(lacks)
+        values = run(self._steps, self.recipe.starting_from(batch.drawn), settling=False)
+        lacks = np.full(len(batch.lacks), "", object)
+        for wanted, passed in reversed(list(self._tests(values))):
+            lacks[~passed] = wanted
+        return [earlier or later for earlier, later in zip(batch.lacks, lacks, strict=True)]
 
-    def _batch(self, rng: BulkRandom) -> list[Draw | str]:
-        """Enough draws for about two sound ones. Each of the others is replaced by its lack."""
-        batch: list[Draw | str] = []
-        for _ in range(min(2 * self._tried // self._sound, LARGEST_BATCH)):
-            try:
-                batch.append(self.recipe.draw(rng))
-            except Unfit as lack:
-                batch.append(str(lack))
-        lacks = iter(self._lacks([each for each in batch if not isinstance(each, str)]))
-        batch = [each if isinstance(each, str) else next(lacks) or each for each in batch]
-        self._tried += len(batch)
-        self._sound += sum(not isinstance(each, str) for each in batch)
-        return batch
+    def next_attempts(self, streams: Sequence[Stream]) -> Iterator[tuple[Stream, Walk | str]]:
+        """The next few draws of each stream, in order: a sound one, or else what it lacks."""
+        # The root weighs the calls that a batch saves against the draws that it wastes.
+        each = min(isqrt(16 * self._tried // self._sound), LARGEST_BATCH // len(streams))
+        with np.errstate(all="ignore"):
+            batch = self.lookahead.batch(streams, each or 1)
+            lacks = self._lacks(batch)
+        self._tried += len(lacks)
+        self._sound += lacks.count("")
+        for place, (stream, lack) in enumerate(zip(batch.streams, lacks, strict=True)):
+            yield stream, lack or self.recipe.variant(batch.drawn, place)
 
     def attempts(self, *seed: str | int) -> Iterator[Walk | str]:
-        """One draw after another, without end: a sound one, or else what it lacks.
-
-        How many random numbers a draw takes depends on its forward pass, so draws are made in
-        turn. The rest of the walk takes none, and is worked for a batch at once.
-        """
-        rng = BulkRandom(*seed)
+        """Those of one seed, without end."""
+        streams = [Stream(*seed)]
         while True:
-            with np.errstate(all="ignore"):
-                batch = self._batch(rng)
-            for each in batch:
-                yield each if isinstance(each, str) else self.recipe.variant(each)
+            yield from (attempt for _, attempt in self.next_attempts(streams))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -14,6 +14,7 @@ import numpy as np
 
 from nnwalk.compute.layers import output_of
 from nnwalk.compute.network import Spec
+from nnwalk.compute.seeded_random import Stream
 from nnwalk.compute.walk import Walk, run, starting_values, steps_for, work_through
 from nnwalk.errors import InputError
 from nnwalk.explain.figures import MOST_ENTRIES
@@ -115,14 +116,16 @@ class Variants:
         A trial, which is the same for every seed, finds the fewest that a variant must hide.
         """
         lacks: Counter[str] = Counter()
-        trial = islice(self.source.attempts("trial"), TRIAL_DRAWS)
         hidden = []
-        for walk in islice(self._sound(trial, lacks), TRIAL_VARIANTS):
+        for attempt in islice(self.source.attempts("trial"), TRIAL_DRAWS):
+            if isinstance(walk := self.screened(attempt), str):
+                lacks[walk] += 1
+                continue
             hidden.append(hidden_slips(walk) | (_blurred(walk) - self.blurred_anyway))
-            if not hidden[-1]:
+            if not hidden[-1] or len(hidden) == TRIAL_VARIANTS:
                 break
         if not hidden:
-            raise self._none_found(lacks)
+            raise self.none_found(lacks)
         return min(hidden, key=len)
 
     def _completed(self, walk: Walk) -> Walk:
@@ -132,24 +135,20 @@ class Variants:
         start = starting_values(spec, pencil=False)
         return Walk(spec, steps := steps_for(spec, start), run(steps, start))
 
-    def _sound(self, attempts: Iterable[Walk | str], lacks: Counter[str]) -> Iterator[Walk]:
-        """Those that can be worked by hand. What each of the others lacks is added to `lacks`."""
-        for attempt in attempts:
-            if isinstance(attempt, str):
-                lacks[attempt] += 1
-            elif lack := lack_in_later_updates(walk := self._completed(attempt)):
-                lacks[lack] += 1
-            else:
-                yield walk
+    def screened(self, attempt: Walk | str) -> Walk | str:
+        """Its whole walk if it can be worked by hand, and otherwise what it lacks."""
+        if isinstance(attempt, str):
+            return attempt
+        return lack_in_later_updates(walk := self._completed(attempt)) or walk
 
-    def _shows_enough(self, walk: Walk) -> bool:
+    def shows_enough(self, walk: Walk) -> bool:
         # Rounding is tried last, since it alone needs intervals.
         return (
             hidden_slips(walk) <= self.always_hidden
             and _blurred(walk) <= self.always_hidden | self.blurred_anyway
         )
 
-    def _none_found(self, lacks: Counter[str]) -> InputError:
+    def none_found(self, lacks: Counter[str]) -> InputError:
         # The last tests say the most, since a draw that reaches them has passed all the others.
         lack = next((each for each in reversed(_ADVICE) if each in lacks), None)
         lack = lack or lacks.most_common(1)[0][0]
@@ -157,24 +156,48 @@ class Variants:
         return lacking(self.template.spec, f"found no variant that {lack}. {advice}")
 
     def walks(self, *seed: str | int) -> Iterator[Walk]:
-        attempts = self.source.attempts("variant", *seed)
-        seen = {numbers_of(self.template.spec)}
-        while True:
-            yield self._next(islice(attempts, MOST_DRAWS_IF_RARE), seen)
+        return filter(None, map(_Search(self).consider, self.source.attempts("variant", *seed)))
 
-    def _next(self, attempts: Iterable[Walk | str], seen: set[tuple[object, ...]]) -> Walk:
-        lacks: Counter[str] = Counter()
-        for count, walk in enumerate(self._sound(attempts, lacks)):
-            if count > ENOUGH_SOUND and lacks.total() > MOST_DRAWS:
-                break
-            if (numbers := numbers_of(walk.spec)) in seen:
-                lacks["is new"] += 1
-                continue
-            seen.add(numbers)
-            if self._shows_enough(walk):
-                return walk
-            lacks["shows every common slip"] += 1
-        raise self._none_found(lacks)
+    def firsts(self, seeds: Sequence[str]) -> Iterator[Walk]:
+        """The first of each seed's `walks`. A dense network's are drawn side by side."""
+        if not isinstance(self.source, Screening):
+            return (next(self.walks(seed)) for seed in seeds)
+        streams = [Stream("variant", seed) for seed in seeds]
+        searches, found = {stream: _Search(self) for stream in streams}, {}
+        while searches:
+            for stream, attempt in self.source.next_attempts(list(searches)):
+                if stream in searches and (walk := searches[stream].consider(attempt)):
+                    found[stream] = walk
+                    del searches[stream]
+        return (found[stream] for stream in streams)
+
+
+class _Search:
+    """One seed's way through its attempts."""
+
+    def __init__(self, variants: Variants) -> None:
+        self.variants, self.seen = variants, {numbers_of(variants.template.spec)}
+        # What each attempt since the last variant has lacked, and how many of those were sound.
+        self.lacks: list[str] = []
+        self.sound = 0
+
+    def consider(self, attempt: Walk | str) -> Walk | None:
+        """The variant, if this is one. Raises InputError when it is time to give up."""
+        if len(self.lacks) == MOST_DRAWS_IF_RARE:
+            raise self.variants.none_found(Counter(self.lacks))
+        if isinstance(walk := self.variants.screened(attempt), str):
+            self.lacks.append(walk)
+            return None
+        if self.sound > ENOUGH_SOUND and len(self.lacks) > MOST_DRAWS:
+            raise self.variants.none_found(Counter(self.lacks))
+        is_new = (numbers := numbers_of(walk.spec)) not in self.seen
+        self.seen.add(numbers)
+        if is_new and self.variants.shows_enough(walk):
+            self.lacks, self.sound = [], 0
+            return walk
+        self.lacks.append("shows every common slip" if is_new else "is new")
+        self.sound += 1
+        return None
 
 
 @lru_cache(maxsize=32)
@@ -201,6 +224,19 @@ def walks_like(spec: Spec, *seed: str | int) -> Iterator[Walk]:
 
         return map(work_through, resized(spec, *seed))
     return _variants_of(spec).walks(*seed)
+
+
+def first_walks_like(spec: Spec, seeds: Sequence[str]) -> Iterator[Walk]:
+    """The first of `walks_like` for each seed, sooner than they would come one by one."""
+    if spec.architecture:
+        return (next(walks_like(spec, seed)) for seed in seeds)
+    return _variants_of(spec).firsts(seeds)
+
+
+def drawn_together(spec: Spec) -> int:
+    """How many seeds `first_walks_like` should be given at once."""
+    source = None if spec.architecture else _variants_of(spec).source
+    return source.lookahead.most_streams if isinstance(source, Screening) else 1
 
 
 def variants_like(spec: Spec, *seed: str | int) -> Iterator[Spec]:

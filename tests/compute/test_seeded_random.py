@@ -2,14 +2,12 @@
 
 from random import Random
 
-from nnwalk.compute.seeded_random import LARGEST_BLOCK, BulkRandom
+from nnwalk.compute.seeded_random import BLOCK, Stream
 
 
-def test_numbers_made_in_bulk_are_pythons_own_from_one_block_to_the_next():
-    rng, python, sizes = BulkRandom("variant", 7), Random("variant/7"), Random(0)
-    for count in [*(sizes.randint(0, 900) for _ in range(60)), 2 * LARGEST_BLOCK, 1]:
-        options = tuple(map(float, range(sizes.randint(1, 5))))
-        expected = [options[int(python.random() * len(options))] for _ in range(count)]
-        assert list(rng.picks(options, count)) == expected
-        rng.skip(3)
-        assert rng.uniform() == [python.random() for _ in range(4)][-1]
+def test_a_streams_numbers_are_pythons_own_from_one_block_to_the_next():
+    stream, python, sizes = Stream("variant", 7), Random("variant/7"), Random(0)
+    for count in [*(sizes.randint(0, 900) for _ in range(60)), 3 * BLOCK, 1]:
+        read = stream.ahead(count + sizes.randint(0, 50))
+        assert read[:count].tolist() == [python.random() for _ in range(count)]
+        stream.skip(count)

@@ -18,7 +18,7 @@ from nnwalk.classroom.variants import (
     class_decimals,
     identity,
 )
-from nnwalk.classroom.workers import Progress, reported, shared_out
+from nnwalk.classroom.workers import Progress, reported, shared_in_batches
 from nnwalk.compute.network import Spec
 from nnwalk.errors import InputError
 from nnwalk.grading.precision import with_decimals
@@ -107,7 +107,8 @@ def dealt(
             continue
         with written.naming_faults(place):
             deck = _deck(assignment, place, question.source)
-            firsts = shared_out(deck.first, (each.id for each in students), len(students), jobs)
+            ids = [each.id for each in students]
+            firsts = shared_in_batches(deck.firsts, ids, len(ids), jobs, deck.together())
             doing = "Drawing variant" if written.is_plain else f"Question {place + 1}: variant"
             draws = dict(
                 zip(students, reported(firsts, doing, len(students), progress), strict=True)
