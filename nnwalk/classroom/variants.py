@@ -172,7 +172,7 @@ class Deck(NamedTuple):
     # The places that the class has so far, or None where the instructor has set them.
     fewest_decimals: int | None
 
-    def _key(self, id: str) -> str:
+    def _seed_of(self, id: str) -> str:
         return _key(self.seed, id, *_question_tag(self.place))
 
     def _drawn(self, walk: Walk) -> Drawn:
@@ -182,10 +182,10 @@ class Deck(NamedTuple):
         return Drawn(fields, numbers_of(walk.spec), decimals)
 
     def stream(self, id: str) -> Iterator[Drawn]:
-        return map(self._drawn, walks_like(_read(self.screened, self.origin), self._key(id)))
+        return map(self._drawn, walks_like(_read(self.screened, self.origin), self._seed_of(id)))
 
     def firsts(self, ids: Sequence[str]) -> Iterator[Drawn]:
-        keys = [self._key(id) for id in ids]
+        keys = [self._seed_of(id) for id in ids]
         return map(self._drawn, first_walks_like(_read(self.screened, self.origin), keys))
 
     def together(self) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from math import isqrt
 
 import numpy as np
@@ -92,17 +92,21 @@ class Screening:
             lacks[~passed] = wanted
         return [earlier or later for earlier, later in zip(batch.lacks, lacks, strict=True)]
 
-    def next_attempts(self, streams: Sequence[Stream]) -> Iterator[tuple[Stream, Walk | str]]:
-        """The next few draws of each stream, in order: a sound one, or else what it lacks."""
+    def next_attempts(self, streams: Collection[Stream]) -> Iterator[tuple[Stream, Walk | str]]:
+        """The next few draws of each stream, in order: a sound one, or else what it lacks.
+
+        A stream that is taken out of `streams` on the way gets no more.
+        """
         # The root weighs the calls that a batch saves against the draws that it wastes.
         each = min(isqrt(16 * self._tried // self._sound), LARGEST_BATCH // len(streams))
         with np.errstate(all="ignore"):
-            batch = self.lookahead.batch(streams, each or 1)
+            batch = self.lookahead.batch(list(streams), each or 1)
             lacks = self._lacks(batch)
         self._tried += len(lacks)
         self._sound += lacks.count("")
         for place, (stream, lack) in enumerate(zip(batch.streams, lacks, strict=True)):
-            yield stream, lack or self.recipe.variant(batch.drawn, place)
+            if stream in streams:
+                yield stream, lack or self.recipe.variant(batch.drawn, place)
 
     def attempts(self, *seed: str | int) -> Iterator[Walk | str]:
         """Those of one seed, without end."""

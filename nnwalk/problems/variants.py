@@ -158,19 +158,6 @@ class Variants:
     def walks(self, *seed: str | int) -> Iterator[Walk]:
         return filter(None, map(_Search(self).consider, self.source.attempts("variant", *seed)))
 
-    def firsts(self, seeds: Sequence[str]) -> Iterator[Walk]:
-        """The first of each seed's `walks`. A dense network's are drawn side by side."""
-        if not isinstance(self.source, Screening):
-            return (next(self.walks(seed)) for seed in seeds)
-        streams = [Stream("variant", seed) for seed in seeds]
-        searches, found = {stream: _Search(self) for stream in streams}, {}
-        while searches:
-            for stream, attempt in self.source.next_attempts(list(searches)):
-                if stream in searches and (walk := searches[stream].consider(attempt)):
-                    found[stream] = walk
-                    del searches[stream]
-        return (found[stream] for stream in streams)
-
 
 class _Search:
     """One seed's way through its attempts."""
@@ -226,17 +213,30 @@ def walks_like(spec: Spec, *seed: str | int) -> Iterator[Walk]:
     return _variants_of(spec).walks(*seed)
 
 
+def _screening_of(spec: Spec) -> Screening | None:
+    """Only a dense network has one, and so only its draws are made side by side."""
+    source = None if spec.architecture else _variants_of(spec).source
+    return source if isinstance(source, Screening) else None
+
+
 def first_walks_like(spec: Spec, seeds: Sequence[str]) -> Iterator[Walk]:
     """The first of `walks_like` for each seed, sooner than they would come one by one."""
-    if spec.architecture:
+    if not (screening := _screening_of(spec)):
         return (next(walks_like(spec, seed)) for seed in seeds)
-    return _variants_of(spec).firsts(seeds)
+    variants, streams = _variants_of(spec), [Stream("variant", seed) for seed in seeds]
+    searches, found = {stream: _Search(variants) for stream in streams}, {}
+    while searches:
+        for stream, attempt in screening.next_attempts(searches):
+            if walk := searches[stream].consider(attempt):
+                found[stream] = walk
+                del searches[stream]
+    return (found[stream] for stream in streams)
 
 
 def drawn_together(spec: Spec) -> int:
     """How many seeds `first_walks_like` should be given at once."""
-    source = None if spec.architecture else _variants_of(spec).source
-    return source.lookahead.most_streams if isinstance(source, Screening) else 1
+    screening = _screening_of(spec)
+    return screening.lookahead.most_streams if screening else 1
 
 
 def variants_like(spec: Spec, *seed: str | int) -> Iterator[Spec]:
